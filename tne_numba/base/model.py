@@ -1,0 +1,141 @@
+"""The life of every estimator: check, fit, update, save, load."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from tne_numba.base.params import SHARED_RULES, Rule
+from tne_numba.engine.memory import ensure_memory
+from tne_numba.engine.trainer import Trainer
+from tne_numba.errors import InputError
+from tne_numba.graph.events import Events
+from tne_numba.io.frames import as_events
+from tne_numba.io.model_file import Saved, read_model, write_model
+from tne_numba.registry import model_class, model_name
+
+M = TypeVar("M", bound="Model")
+
+
+class Model(BaseEstimator):
+    """A scikit-learn estimator of events.
+
+    A subclass writes `_fit`, `_state` and `_restore`, and `_update` if it can learn on. `_fit` and
+    `_update` run on a shallow copy that replaces the model only on success, so they must bind new
+    arrays and leave the old ones as they are.
+
+    Attributes:
+        events_: The events that the model has seen.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {}  # for parameters beyond the shared ones
+    _keeps_loops: ClassVar[bool] = False
+    events_: Events
+
+    @property
+    def nodes_(self) -> np.ndarray:
+        """The user's ids, in order of first appearance."""
+        check_is_fitted(self)
+        return self.events_.nodes
+
+    def check_params(self) -> None:
+        """Raise an `InputError` that names the first bad parameter."""
+        rules = {**SHARED_RULES, **self._rules}
+        for name, value in self.get_params(deep=False).items():
+            if name in rules:
+                rules[name].check(name, value)
+
+    def fit(self: M, events: Any, y: None = None) -> M:
+        """Learn from `Events`, or from anything that `as_events` takes. `y` is ignored."""
+        self.check_params()
+        events = self._usable(as_events(events))
+        draft = type(self)(**self.get_params(deep=False))
+        draft.events_ = events
+        return self._adopt(draft, lambda trainer: draft._fit(events, trainer))
+
+    def _partial_fit(self: M, events: Any) -> M:
+        """The body of `partial_fit`, for subclasses that write `_update`."""
+        if not self.__sklearn_is_fitted__():
+            return self.fit(events)
+        self.check_params()
+        earlier = self.events_
+        later = self._usable(as_events(events))
+        draft = copy.copy(self)
+        draft.events_ = earlier.extend(later)
+        return self._adopt(draft, lambda trainer: draft._update(earlier, later, trainer))
+
+    def _usable(self, events: Events) -> Events:
+        return events if self._keeps_loops else events.without_loops()
+
+    def _adopt(self: M, draft: M, learn: Callable[[Trainer], None]) -> M:
+        events = draft.events_
+        job = f"{type(self).__name__} on {len(events):,} events and {events.n_nodes:,} nodes"
+        ensure_memory(draft._memory(events), job)
+        state = getattr(self, "random_state", 0)
+        if not isinstance(state, int | np.integer):
+            state = check_random_state(state).randint(2**31 - 1)
+        n_jobs, verbose = getattr(self, "n_jobs", 1), getattr(self, "verbose", False)
+        with Trainer(int(state), n_jobs, bool(verbose)) as trainer:
+            learn(trainer)
+        draft._check_result()
+        vars(self).update(vars(draft))
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to an `.npz` file that `tne_numba.load` opens. Atomic; no pickle."""
+        check_is_fitted(self)
+        state = {"events": self.events_, **self._state()}
+        write_model(path, model_name(type(self)), self._saved_params(), state)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "events_")
+
+    def _memory(self, events: Events) -> int:
+        """About how many bytes fitting needs, beyond the events themselves."""
+        return 12 * events.n_nodes * getattr(self, "n_components", 0) + 64 * len(events)
+
+    def _fit(self, events: Events, trainer: Trainer) -> None:
+        """Set the fitted attributes. `trainer` holds the seed, threads and progress bar."""
+        raise NotImplementedError
+
+    def _update(self, earlier: Events, later: Events, trainer: Trainer) -> None:
+        """Learn on from `later`. `events_` is already `earlier.extend(later)`."""
+        raise NotImplementedError
+
+    def _check_result(self) -> None:
+        """Raise a `TrainingError` if what was learned is not fit to be a result."""
+
+    def _saved_params(self) -> dict[str, Any]:
+        """The parameters as JSON can hold them."""
+        params = self.get_params(deep=False)
+        if isinstance(params.get("random_state"), np.random.RandomState):
+            params["random_state"] = None
+        return params
+
+    def _state(self) -> dict[str, Any]:
+        """What to save beside the events: numeric arrays and JSON values, by name."""
+        raise NotImplementedError
+
+    def _restore(self, saved: Saved) -> None:
+        """Take back what `_state` gave, through the checks of `saved`. `events_` is set."""
+        raise NotImplementedError
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a model written by `save`. Runs no code from the file, and checks all that it holds."""
+    saved = read_model(path)
+    try:
+        model = model_class(saved.model)().set_params(**saved.params)
+        model.check_params()
+        model.events_ = saved.events("events")
+        model._restore(saved)
+    except ValueError as error:
+        raise InputError(f"{os.fspath(path)} is not a valid model: {error}") from error
+    return model

@@ -1,0 +1,141 @@
+"""Sixteen numbers at a time: explicit vector instructions for the row operations.
+
+LLVM's own vectoriser guards each loop over two rows with overlap checks and a scalar tail, which
+cost as much as the arithmetic on a 64-number row. `load` gives a value that lives in vector
+registers and takes `+`, `-` and `*` with its like or with a scalar. Uncompiled, it is a NumPy
+array, so code written with it runs either way.
+"""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+LANES = 16  # one 64-byte cache line of float32
+_I32 = ir.IntType(32)
+
+
+def load(matrix: np.ndarray, row: int, column: int) -> Any:
+    """`matrix[row, column : column + LANES]`, by value."""
+    return matrix[row, column + np.arange(LANES)]
+
+
+def store(matrix: np.ndarray, row: int, column: int, lanes: Any) -> None:
+    """The reverse of `load`."""
+    matrix[row, column + np.arange(LANES)] = lanes
+
+
+def total(lanes: Any) -> float:
+    """The sum of the lanes."""
+    return lanes.sum()
+
+
+def prefetch(array: np.ndarray, position: int) -> None:
+    """Hint that `array.flat[position]` is needed soon. Any position is safe."""
+
+
+class _Lanes(types.Type):
+    def __init__(self, dtype: types.Type) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, LANES))
+
+
+@type_callable(load)
+def _type_load(context: Any) -> Any:
+    return lambda matrix, row, column: _Lanes(matrix.dtype) if matrix.layout == "C" else None
+
+
+@type_callable(store)
+def _type_store(context: Any) -> Any:
+    return lambda matrix, row, column, lanes: types.none if matrix.layout == "C" else None
+
+
+@type_callable(total)
+def _type_total(context: Any) -> Any:
+    return lambda lanes: lanes.dtype
+
+
+@type_callable(prefetch)
+def _type_prefetch(context: Any) -> Any:
+    return lambda array, position: types.none
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kind = signature.args[0]
+    matrix = context.make_array(kind)(context, builder, args[0])
+    row, column = (context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2))
+    if context.enable_boundscheck:
+        last = builder.add(column, column.type(LANES - 1))
+        cgutils.get_item_pointer(context, builder, kind, matrix, [row, last], boundscheck=True)
+    first = cgutils.get_item_pointer(context, builder, kind, matrix, [row, column])
+    return builder.bitcast(first, context.get_value_type(_Lanes(kind.dtype)).as_pointer())
+
+
+@lower_builtin(load, types.Array, types.Integer, types.Integer)
+def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load(_address(context, builder, signature, args), align=4)
+
+
+@lower_builtin(store, types.Array, types.Integer, types.Integer, _Lanes)
+def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    builder.store(args[3], _address(context, builder, signature, args), align=4)
+    return context.get_dummy_value()
+
+
+def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_I32, len(lanes))(list(lanes)))
+
+
+@lower_builtin(total, _Lanes)
+def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    vector = args[0]
+    while (half := vector.type.count // 2) >= 1:
+        low, high = range(half), range(half, 2 * half)
+        vector = builder.fadd(_pick(builder, vector, low), _pick(builder, vector, high))
+    return builder.extract_element(vector, _I32(0))
+
+
+@lower_builtin(prefetch, types.Array, types.Integer)
+def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(hint, [address, _I32(0), _I32(3), _I32(1)])  # read, keep in all caches, data
+    return context.get_dummy_value()
+
+
+def _define(operation: Any, instruction: str) -> None:
+    """Let `operation` take lanes on the right, and lanes or a scalar on the left."""
+
+    @type_callable(operation)
+    def _type(context: Any) -> Any:
+        return lambda left, right: right if isinstance(right, _Lanes) else None
+
+    @lower_builtin(operation, _Lanes, _Lanes)
+    @lower_builtin(operation, types.Number, _Lanes)
+    def _lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        left, right = args
+        if not isinstance(signature.args[0], _Lanes):
+            # The scalar takes the rows' precision, so a literal never promotes float32.
+            left = context.cast(builder, left, signature.args[0], signature.args[1].dtype)
+            left = _pick(builder, builder.insert_element(right, left, _I32(0)), [0] * LANES)
+        return getattr(builder, instruction)(left, right)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

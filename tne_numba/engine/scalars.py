@@ -1,0 +1,31 @@
+"""Stable scalar functions for kernels. Each keeps its argument's precision."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from tne_numba.engine.jit import inline
+
+# A Python literal would promote float32 to float64; these promote nothing.
+ZERO, HALF, ONE, TWO = np.float32(0), np.float32(0.5), np.float32(1), np.float32(2)
+_EXP_LIMIT = np.float32(60)
+
+
+@inline
+def sigmoid(x: float) -> float:
+    """σ(x) = 1 / (1 + e^−x), with the exponent held where nothing overflows or goes subnormal."""
+    return ONE / (ONE + math.exp(-clip(x, _EXP_LIMIT)))
+
+
+@inline
+def softplus(x: float) -> float:
+    """log(1 + e^x) = −log σ(−x), exact for large |x|."""
+    return max(x, ZERO) + math.log1p(math.exp(-abs(x)))
+
+
+@inline
+def clip(x: float, limit: float) -> float:
+    """x held within ±limit. NaN stays NaN."""
+    return limit if x > limit else -limit if x < -limit else x

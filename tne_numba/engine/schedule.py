@@ -1,0 +1,190 @@
+"""Cutting an epoch into blocks that share no node, so that threads never race.
+
+Nodes are dealt into parts, anew each epoch. A block holds the samples between two parts and
+draws its negatives from them, so it writes no row outside. (Gemulla et al. 2011.)
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tne_numba.engine.alias import alias_table, draw
+from tne_numba.engine.jit import kernel
+from tne_numba.engine.random import bits, shuffle, uniform
+
+
+class Batch(NamedTuple):
+    """The samples of one kernel call. The call may write the rows of all nodes named here."""
+
+    pair: np.ndarray  # int32: each sample's position in the schedule's `source` and `target`
+    source: np.ndarray  # int32
+    target: np.ndarray  # int32
+    flipped: np.ndarray  # bool: source and target are the pair's target and source
+    negatives: np.ndarray  # int32 (samples, K); -1 where the draw hit one of the pair's own ends
+    seed: int  # for any further draws
+
+
+def count_parts(n_nodes: int, n_samples: int) -> int:
+    """How many parts suit a network. P parts keep P/2 threads busy."""
+    parts = 1
+    for more, nodes, samples in ((4, 48, 4e3), (8, 2e3, 5e4), (16, 2e4, 1e6), (32, 1e5, 3e6),
+                                 (64, 5e5, 2e7)):  # fmt: skip
+        if n_nodes >= nodes and n_samples >= samples:
+            parts = more
+    return parts
+
+
+def round_robin(n_parts: int) -> list[tuple[int, int]]:
+    """Every pair of parts once, each part with itself too, in rounds that share no part."""
+    last = n_parts - 1
+    blocks = [(part, part) for part in range(n_parts)]
+    for turn in range(last):
+        blocks.append((turn, last))
+        blocks += [((turn + k) % last, (turn - k) % last) for k in range(1, n_parts // 2)]
+    return blocks
+
+
+class Schedule:
+    """The pairs that a model trains on, and how their negatives are drawn.
+
+    Args:
+        source: Rows of each pair's first end.
+        target: Rows of each pair's second end.
+        n_nodes: The number of rows.
+        n_negatives: Negatives a sample.
+        noise: Each node's odds of being a negative; by default its number of pairs to the 0.75.
+        both_ways: Whether each pair gives two samples, one from each end.
+    """
+
+    def __init__(
+        self,
+        source: np.ndarray,
+        target: np.ndarray,
+        n_nodes: int,
+        n_negatives: int,
+        *,
+        noise: np.ndarray | None = None,
+        both_ways: bool = True,
+    ) -> None:
+        self.source = np.require(source, np.int32, "CW")
+        self.target = np.require(target, np.int32, "CW")
+        self.n_negatives = n_negatives
+        self.ways = 2 if both_ways else 1
+        self.n_samples = self.ways * len(source)
+        degree = np.bincount(source, minlength=n_nodes) + np.bincount(target, minlength=n_nodes)
+        self.noise = degree**0.75 if noise is None else noise
+        self.n_parts = count_parts(np.count_nonzero(degree), self.n_samples)
+        self.blocks = round_robin(self.n_parts)
+        self.busiest_first = np.argsort(-degree, kind="stable").astype(np.int32)
+
+
+class Epoch:
+    """One deal of the nodes into parts, with the samples grouped by block."""
+
+    def __init__(self, schedule: Schedule, seed: int) -> None:
+        self.schedule, self.seed = schedule, seed
+        n_parts = schedule.n_parts
+        hands = schedule.busiest_first.copy()
+        part = np.empty(len(hands), dtype=np.uint8)
+        _deal(hands, n_parts, seed, part)
+        members = [hands[p::n_parts] for p in range(n_parts)]
+        nodes = np.concatenate(members)
+        self.part_bounds = np.cumsum([0, *map(len, members)])
+        self.part_mass = np.bincount(part, schedule.noise, n_parts)
+        self.table = alias_table(schedule.noise[nodes], nodes, self.part_bounds)
+
+        block_of = np.empty((n_parts, n_parts), dtype=np.int32)
+        first, second = np.transpose(schedule.blocks)
+        block_of[first, second] = block_of[second, first] = np.arange(len(first))
+        self.samples = np.empty(schedule.n_samples, dtype=np.int32)
+        self.bounds = np.zeros(len(first) + 2, dtype=np.int64)
+        _group(schedule.source, schedule.target, schedule.ways, part, block_of, self.samples,
+               self.bounds)  # fmt: skip
+
+    def batches(self, block: int, batch_size: int) -> list[tuple[int, int]]:
+        """Shuffle a block's samples and cut them into even stretches of at most `batch_size`."""
+        start, stop = self.bounds[block : block + 2].tolist()
+        _shuffle(self.samples, start, stop, self.seed)
+        count = -(-(stop - start) // batch_size)
+        cuts = [start + (stop - start) * k // max(count, 1) for k in range(count + 1)]
+        return list(pairwise(cuts))
+
+    def batch(self, block: int, start: int, stop: int) -> Batch:
+        """One of those stretches, with its negatives."""
+        schedule, size = self.schedule, stop - start
+        pair, source, target = np.empty((3, size), dtype=np.int32)
+        negatives = np.empty((size, schedule.n_negatives), dtype=np.int32)
+        batch = Batch(pair, source, target, np.empty(size, bool), negatives, self.seed ^ start)
+        _fill(batch, self.samples[start:stop], schedule.source, schedule.target, self.table,
+              self.part_bounds, self.part_mass, *schedule.blocks[block])  # fmt: skip
+        return batch
+
+
+@kernel
+def _deal(hands: np.ndarray, n_parts: int, seed: int, part: np.ndarray) -> None:
+    """Give each part one of every `n_parts` nodes of like degree, so that blocks come out even."""
+    for start in range(0, len(hands), n_parts):
+        stop = min(start + n_parts, len(hands))
+        shuffle(hands, start, stop, bits(seed, 0))
+        for i in range(start, stop):
+            part[hands[i]] = i - start
+
+
+@kernel
+def _group(
+    source: np.ndarray,
+    target: np.ndarray,
+    ways: int,
+    part: np.ndarray,
+    block_of: np.ndarray,
+    samples: np.ndarray,
+    bounds: np.ndarray,
+) -> None:
+    """A counting sort of the samples by block. Sample 2e is pair e, and 2e + 1 its reverse."""
+    for e in range(len(source)):
+        bounds[block_of[part[source[e]], part[target[e]]] + 2] += ways
+    for block in range(2, len(bounds)):
+        bounds[block] += bounds[block - 1]
+    for e in range(len(source)):
+        block = block_of[part[source[e]], part[target[e]]] + 1
+        samples[bounds[block] + ways - 1] = 2 * e + 1
+        samples[bounds[block]] = 2 * e
+        bounds[block] += ways
+
+
+@kernel
+def _shuffle(samples: np.ndarray, start: int, stop: int, seed: int) -> None:
+    shuffle(samples, start, stop, seed)
+
+
+@kernel
+def _fill(
+    batch: Batch,
+    samples: np.ndarray,
+    source: np.ndarray,
+    target: np.ndarray,
+    table: np.ndarray,
+    bounds: np.ndarray,
+    mass: np.ndarray,
+    first: int,
+    second: int,
+) -> None:
+    for i in range(len(samples)):
+        pair, flipped = samples[i] >> 1, samples[i] & 1 == 1
+        x, y = source[pair], target[pair]
+        batch.pair[i], batch.flipped[i] = pair, flipped
+        batch.source[i] = y if flipped else x
+        batch.target[i] = x if flipped else y
+    n_negatives = batch.negatives.shape[1]
+    side_seed, node_seed = bits(batch.seed, 0), bits(batch.seed, 1)
+    both = mass[first] + mass[second]
+    for i in range(len(samples)):
+        x, y = batch.source[i], batch.target[i]
+        part = first if uniform(side_seed, i) * both < mass[first] else second
+        start, stop = bounds[part], bounds[part + 1]
+        for k in range(n_negatives):
+            node = draw(table, start, stop, node_seed, i * n_negatives + k)
+            batch.negatives[i, k] = -1 if (node == x) | (node == y) | (both == 0) else node

@@ -1,0 +1,62 @@
+"""One term of one model, set up so that its training step can be compared with its loss."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tne_numba.gradcheck.numeric import central_differences, relative_error
+
+Params = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A small fixed problem in float64.
+
+    Attributes:
+        term: The part of the loss that is checked.
+        params: The point at which it is checked.
+        loss: The loss in plain NumPy. It shares no code with the kernels.
+        step: Runs the code that trains, once, at the given rate, and returns the new parameters.
+        pace: For a parameter that moves at a multiple of the rate, that multiple.
+    """
+
+    term: str
+    params: Params
+    loss: Callable[[Params], float]
+    step: Callable[[Params, float], Params]
+    pace: dict[str, float] = field(default_factory=dict)
+
+    def analytic(self, rate: float = 1e-6) -> Params:
+        """The gradient that the step follows.
+
+        A step moves by −rate · gradient, plus a part in rate² because later samples see what
+        earlier ones did. That part cancels between a step forward and a step back.
+        """
+        back, forth = (
+            self.step({name: value.copy() for name, value in self.params.items()}, signed)
+            for signed in (-rate, rate)
+        )
+        return {
+            name: (back[name] - forth[name]) / (2 * rate * self.pace.get(name, 1.0))
+            for name in self.params
+        }
+
+    def numeric(self, step_size: float = 1e-5) -> Params:
+        """The gradient of the plain loss, by central differences."""
+        return {
+            name: central_differences(
+                lambda moved, name=name: self.loss({**self.params, name: moved}),  # type: ignore[misc]
+                value,
+                step_size,
+            )
+            for name, value in self.params.items()
+        }
+
+    def errors(self) -> dict[str, float]:
+        """Each parameter's `relative_error`."""
+        analytic, numeric = self.analytic(), self.numeric()
+        return {name: relative_error(analytic[name], numeric[name]) for name in self.params}

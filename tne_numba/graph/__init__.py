@@ -1,0 +1,1 @@
+"""Events, their time-sorted history, snapshots and communities."""
