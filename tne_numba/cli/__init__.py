@@ -1,0 +1,116 @@
+"""The `tne` command.
+
+Each command is a module here with a docstring, `configure(parser)` and `run(args)`. They import
+NumPy, pandas and Numba only inside `run`, so that `tne --help` is instant.
+"""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from typing import NoReturn
+
+from tne_numba import __version__
+from tne_numba.cli.hyperparameters import add_hyperparameters, unknown_option
+from tne_numba.errors import InputError, TneError
+
+COMMANDS = ("embed", "update", "recommend", "evaluate", "reproduce", "plot", "info", "gradcheck")
+MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        print("tne: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has had enough. Python flushes once more on exit, and must find a sink.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except (TneError, OSError, MemoryError) as error:
+        print(f"tne: error: {' '.join(_explain(error).splitlines())}", file=sys.stderr)
+        return MISTAKE
+
+
+class _Parser(argparse.ArgumentParser):
+    """A parser whose complaints are one line, like every other mistake."""
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def _run(argv: list[str]) -> int:
+    top, parsers = _parsers()
+    try:
+        if not argv or argv[0] not in parsers:
+            top.parse_args(argv)  # help, the version or an error
+        parser = parsers[argv[0]]
+        add_hyperparameters(parser, argv[1:])
+        args, unknown = parser.parse_known_intermixed_args(argv[1:])
+    except SystemExit:
+        return 0
+    if unknown:
+        raise unknown_option(parser, args, unknown[0])
+    with _notices(args.quiet):
+        return args.run(args) or 0
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    top = _Parser(
+        prog="tne",
+        description="Node vectors and link forecasts from who interacted with whom, and when.",
+        epilog="Start with: tne embed messages.csv -o vectors.csv",
+        allow_abbrev=False,
+    )
+    top.add_argument("--version", action="version", version=f"tne {__version__}")
+    commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    parsers: dict[str, argparse.ArgumentParser] = {}
+    for name in COMMANDS:
+        if find_spec(f"{__name__}.{name}") is None:
+            continue
+        module = import_module(f"{__name__}.{name}")
+        about = module.__doc__ or ""
+        parsers[name] = parser = commands.add_parser(
+            name,
+            help=about.partition("\n")[0],
+            description=about,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        module.configure(parser)
+        parser.add_argument("-q", "--quiet", action="store_true", help="no progress or notices")
+        parser.set_defaults(run=module.run)
+    return top, parsers
+
+
+@contextmanager
+def _notices(quiet: bool) -> Iterator[None]:
+    """Send the package's log to standard error while a command runs."""
+    log = logging.getLogger("tne_numba")
+    handler, level = logging.StreamHandler(sys.stderr), log.level
+    handler.setFormatter(logging.Formatter("tne: %(message)s"))
+    log.addHandler(handler)
+    log.setLevel(logging.ERROR if quiet else logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}".strip()
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
