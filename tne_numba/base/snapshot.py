@@ -1,0 +1,195 @@
+"""What every model with a vector per node per snapshot can answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from tne_numba.base.embedding import EmbeddingModel, Ids, vector_frame
+from tne_numba.base.params import POSITIVE, Rule, either, one_of, whole
+from tne_numba.engine.trainer import Trainer, ensure_finite
+from tne_numba.errors import InputError
+from tne_numba.graph.events import Events
+from tne_numba.graph.periods import CALENDAR, MAX_SNAPSHOTS, Periods
+from tne_numba.graph.snapshots import Snapshots, cut
+from tne_numba.io.model_file import Saved
+
+_SPAN = Rule(lambda value: isinstance(value, str), "a span such as '30D', '4 steps' or 'month'")
+
+
+class SnapshotModel(EmbeddingModel):
+    """A model whose result is a vector per node per snapshot.
+
+    A subclass takes the parameters `snapshots` and `stride` (see `graph.snapshots.cut`) and writes
+    `_embed`. Only active nodes' rows are stored: a silent node keeps its latest vector, and one
+    that has yet to appear gets zeros. Snapshots count from 0, or from the end if negative.
+
+    Attributes:
+        embedding_: Every node's vector at the last snapshot.
+        graphs_: The `Snapshots` that the model was fitted on.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "snapshots": either(whole(1, MAX_SNAPSHOTS), _SPAN, one_of(None)),
+        "stride": either(POSITIVE, _SPAN, one_of(None)),
+    }
+    snapshots: int | str | None
+    stride: float | str | None
+    graphs_: Snapshots
+    _vectors: list[np.ndarray]  # for each snapshot, the rows of its active nodes
+
+    @property
+    def snapshots_(self) -> pd.DataFrame:
+        """Each snapshot's start and exclusive end, in the user's time."""
+        check_is_fitted(self)
+        return self.graphs_.to_frame()
+
+    def transform(self, nodes: Ids, snapshot: int = -1) -> np.ndarray:
+        """The vectors of these ids at a snapshot, by default the last."""
+        rows, a = self._rows(nodes), self._number(snapshot)
+        return self.embedding_[rows] if a == len(self._vectors) - 1 else self._look_back(rows, a)
+
+    def vectors_at(self, snapshot: int) -> np.ndarray:
+        """Every node's vector at a snapshot, a row for each of `nodes_`."""
+        count = self._number(snapshot) + 1
+        vectors = np.zeros((self.events_.n_nodes, self._vectors[0].shape[1]), dtype=np.float32)
+        for a in range(count):
+            vectors[self.graphs_.active(a)] = self._vectors[a]
+        return vectors
+
+    def frames(self) -> Iterator[pd.DataFrame]:
+        """`to_frame`, a snapshot at a time."""
+        check_is_fitted(self)
+        for a, vectors in enumerate(self._vectors):
+            if len(vectors):
+                nodes = self.nodes_[self.graphs_.active(a)]
+                yield vector_frame({"snapshot": a, "node": nodes}, vectors)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table that `tne embed` writes: snapshot, node, dim_0, …, a row per active node."""
+        return pd.concat(self.frames(), ignore_index=True)
+
+    def trajectory(self, node: Any) -> pd.DataFrame:
+        """One node's vector at each snapshot from its first: snapshot, active, dim_0, …"""
+        row = self._rows([node])
+        found = [self._stored(row, a)[1] for a in range(len(self._vectors))]
+        active = np.array([len(vector) > 0 for vector in found])
+        steps = np.arange(active.argmax(), len(active))
+        path = np.concatenate(found)[np.cumsum(active)[steps] - 1]
+        return vector_frame({"snapshot": steps, "active": active[steps]}, path)
+
+    def movers(self, a: int = 0, b: int = -1, k: int = 10) -> pd.DataFrame:
+        """The k nodes whose vectors moved furthest between two snapshots: node, distance.
+
+        Nodes that had yet to appear at the earlier one are left out.
+        """
+        whole(1).check("k", k)
+        a, b = self._number(a), self._number(b)
+        known = self.graphs_.n_seen[min(a, b)]
+        moved = np.linalg.norm(self.vectors_at(a)[:known] - self.vectors_at(b)[:known], axis=1)
+        top = np.argsort(-moved, kind="stable")[:k]
+        return pd.DataFrame({"node": self.nodes_[top], "distance": moved[top]})
+
+    def drift(self) -> pd.DataFrame:
+        """How much the network moved on the way into each snapshot from 1 on.
+
+        `nodes` counts those active in it that were seen before; `distance` is their mean move;
+        `relative` is that over the typical distance between two nodes. Near 0 the network stood
+        still, and near 1 the vectors are as good as unrelated.
+        """
+        latest, steps = self.vectors_at(0), []
+        for a, vectors in enumerate(self._vectors[1:], 1):
+            rows = self.graphs_.active(a)
+            known = np.searchsorted(rows, self.graphs_.n_seen[a - 1])
+            moved = spread = 0.0
+            if known:
+                moved = np.linalg.norm(vectors[:known] - latest[rows[:known]], axis=1).mean()
+                spread = np.sqrt(2 * vectors.var(axis=0).sum())
+            steps.append((a, known, float(moved), float(moved / spread) if spread else 0.0))
+            latest[rows] = vectors
+        columns = ["snapshot", "nodes", "distance", "relative"]
+        return pd.DataFrame(steps, columns=columns).set_index("snapshot")
+
+    def _embed(self, graphs: Snapshots, trainer: Trainer) -> list[np.ndarray]:
+        """For each snapshot a, the float32 vectors of `graphs.active(a)`. May set `loss_curve_`."""
+        raise NotImplementedError
+
+    def _fit(self, events: Events, trainer: Trainer) -> None:
+        self.graphs_ = cut(events, self.snapshots, self.stride)
+        self.loss_curve_ = np.empty(0)
+        self._keep(self._embed(self.graphs_, trainer))
+
+    def _keep(self, vectors: list[np.ndarray]) -> None:
+        self._vectors = [np.ascontiguousarray(rows, dtype=np.float32) for rows in vectors]
+        self.embedding_ = self.vectors_at(-1)
+
+    def _number(self, snapshot: int) -> int:
+        check_is_fitted(self)
+        count = len(self._vectors)
+        if not isinstance(snapshot, Integral) or not -count <= snapshot < count:
+            raise InputError(f"snapshot must be from 0 to {count - 1}, not {snapshot!r:.80}")
+        return int(snapshot) % count
+
+    def _stored(self, rows: np.ndarray, a: int) -> tuple[np.ndarray, np.ndarray]:
+        """Which of `rows` are active in snapshot a, and the vectors of those."""
+        active = self.graphs_.active(a)
+        place = np.searchsorted(active, rows)
+        found = np.searchsorted(active, rows, side="right") > place
+        return found, self._vectors[a][place[found]]
+
+    def _look_back(self, rows: np.ndarray, snapshot: int) -> np.ndarray:
+        vectors = np.zeros((len(rows), self.embedding_.shape[1]), dtype=np.float32)
+        missing = np.flatnonzero(rows < self.graphs_.n_seen[snapshot])
+        for a in range(snapshot, -1, -1):
+            if not len(missing):
+                break
+            found, stored = self._stored(rows[missing], a)
+            vectors[missing[found]] = stored
+            missing = missing[~found]
+        return vectors
+
+    def _memory(self, events: Events) -> int:
+        sizes = np.diff(cut(events, self.snapshots, self.stride).stretches)
+        rows = int(np.minimum(sizes, events.n_nodes).sum())
+        return (4 * rows + 8 * events.n_nodes) * getattr(self, "n_components", 0) + 16 * len(events)
+
+    def _check_result(self) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            ensure_finite(*(4 * np.einsum("ij,ij->i", rows, rows) for rows in self._vectors))
+
+    def _state(self) -> dict[str, Any]:
+        periods = self.graphs_.periods
+        lengths = (periods.origin, periods.width, periods.stride)
+        return {
+            "periods.lengths": [part for length in lengths for part in length.as_integer_ratio()],
+            "periods.calendar": periods.calendar,
+            "periods.count": periods.count,
+            "periods.closed": periods.closed,
+            "loss_curve": self.loss_curve_,
+            **{f"vectors.{a}": rows for a, rows in enumerate(self._vectors)},
+        }
+
+    def _restore(self, saved: Saved) -> None:
+        graphs = self.graphs_ = Snapshots(self.events_, _saved_periods(saved))
+        self.loss_curve_ = saved.array("loss_curve", np.float64, (None,))
+        width = saved.array("vectors.0", np.float32, (None, None)).shape[1]
+        shapes = [(len(graphs.active(a)), width) for a in range(len(graphs))]
+        self._keep([saved.array(f"vectors.{a}", np.float32, s) for a, s in enumerate(shapes)])
+
+
+def _saved_periods(saved: Saved) -> Periods:
+    parts = saved.value("periods.lengths", list)
+    saved.require(len(parts) == 6 and all(type(part) is int for part in parts), "periods")
+    saved.require(min(parts[1:]) > 0, "periods")
+    origin, width, stride = map(Fraction, parts[::2], parts[1::2])
+    calendar, count = saved.value("periods.calendar", str | None), saved.value("periods.count", int)
+    closed = saved.value("periods.closed", bool)
+    saved.require(calendar in (None, *CALENDAR) and closed <= count <= MAX_SNAPSHOTS, "periods")
+    saved.require(abs(origin) < 2**1024 and not (calendar and (count or width > 9999)), "periods")
+    return Periods(origin, width, stride, calendar, count, closed)
