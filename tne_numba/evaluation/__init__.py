@@ -1,0 +1,1 @@
+"""How good a model is, by the papers' protocols and by honest forecasts. Start with `evaluate`."""

@@ -1,0 +1,52 @@
+"""Recommendation of new partners (MTNE's Tables 5 and 6)."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tne_numba.base.ranking import nearest
+from tne_numba.evaluation import pairs
+from tne_numba.evaluation.classifier import Scores, TooFewSamplesError
+from tne_numba.evaluation.split import Split
+
+TOPS = (5, 10, 15, 20)
+
+
+def recommendation(ranker: Any, split: Split, n_jobs: int | None = 1) -> Scores:
+    """Precision and recall at 5, 10, 15 and 20, averaged over the nodes that gain a partner.
+
+    `ranker` was fitted on `split.past`. It is anything with `recommend`, or vectors with a row
+    for each of `split.past.nodes`, which rank by distance. Where a network has two sides, the
+    sources are asked.
+    """
+    past = split.past
+    gains = np.bincount(np.concatenate(pairs.ends(split.new)), minlength=past.n_nodes)
+    asked = np.flatnonzero(gains if past.is_target is None else gains * ~past.is_target)
+    if not len(asked):
+        raise TooFewSamplesError("no two known nodes are first linked after the cut")
+    best = _best_candidates(ranker, split, asked, n_jobs)
+    offered = pairs.keys(asked[:, None], best).ravel()
+    hits = (pairs.among(offered, split.new).reshape(best.shape) & (best >= 0)).astype(np.int64)
+    scores = {}
+    for k in TOPS:
+        found = hits[:, :k].sum(axis=1)
+        scores[f"precision@{k}"] = float(found.mean() / k)
+        scores[f"recall@{k}"] = float((found / gains[asked]).mean())
+    return scores
+
+
+def _best_candidates(
+    ranker: Any, split: Split, asked: np.ndarray, n_jobs: int | None
+) -> np.ndarray:
+    """A row of candidates for each asked node, best first; -1 where there is none."""
+    past, k = split.past, max(TOPS)
+    if isinstance(ranker, np.ndarray):
+        linked = past.adjacency()
+        return nearest(ranker, asked, k, exclude=linked, allowed=past.is_target, n_jobs=n_jobs)[0]
+    table = ranker.recommend(past.nodes[asked], k=k, new_only=True)
+    best = np.full((past.n_nodes, k), -1)
+    place = table["rank"].to_numpy() - 1
+    best[past.index.rows(table["node"]), place] = past.index.rows(table["candidate"])
+    return best[asked]
