@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+from threadpoolctl import ThreadpoolController
 
 from tne_numba.errors import InputError
+from tne_numba.evaluation.logistic import held_out_guesses
 
 FOLDS = 5
 Scores = dict[str, float]
+_LIBRARIES = ThreadpoolController()
 
 
 class TooFewSamplesError(InputError):
@@ -30,7 +29,8 @@ def cross_validate(
     if (counts >= FOLDS).sum() < 2:
         raise TooFewSamplesError(f"{FOLDS} folds need two classes of at least {FOLDS} samples")
     fold = _stratified_folds(classes, np.random.default_rng(seed))
-    guess = _held_out_guesses(_standardised(features), classes, fold)
+    with _LIBRARIES.limit(limits=1):  # threaded BLAS would round differently at each thread count
+        guess = held_out_guesses(_standardised(features), classes, fold)
     scores = [_scores(classes[fold == k], guess[fold == k], macro) for k in range(FOLDS)]
     return dict(zip(("precision", "recall", "f1"), np.mean(scores, axis=0).tolist(), strict=True))
 
@@ -45,20 +45,8 @@ def _stratified_folds(classes: np.ndarray, rng: np.random.Generator) -> np.ndarr
 
 def _standardised(features: np.ndarray) -> np.ndarray:
     centred = features - features.mean(axis=0, dtype=np.float64)
-    spread = centred.std(axis=0)
+    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
     return centred / np.where(spread > 0, spread, 1)
-
-
-def _held_out_guesses(features: np.ndarray, classes: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    solver = "newton-cholesky" if classes.max() == 1 else "lbfgs"
-    model = LogisticRegression(solver=solver, warm_start=np.bincount(classes).min() > 1)
-    guess = np.empty_like(classes)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        for k in range(FOLDS):
-            model.fit(features[fold != k], classes[fold != k])
-            guess[fold == k] = model.predict(features[fold == k])
-    return guess
 
 
 def _scores(truth: np.ndarray, guess: np.ndarray, macro: bool) -> np.ndarray:

@@ -66,7 +66,7 @@ class Steps:
         return self._fit_each_alone(model) if hasattr(model, "fit") else model
 
     def _fit_together(self, model: SnapshotModel, count: int) -> PairFeatures:
-        fitted = clone(model).set_params(snapshots=count, stride=None).fit(self._part(0, count))
+        fitted = clone(model).set_params(snapshots=count, stride=None).fit(self.part(0, count))
         row = fitted.events_.index.find(self.events.nodes)
         return lambda a, keys: _gaps(fitted.vectors_at(a), row, keys)
 
@@ -76,12 +76,12 @@ class Steps:
             if not len(self.edges[a]):
                 width = embed(int(self.debut.min()))[0].shape[1]
                 return np.zeros((1, width), np.float32), np.full(self.events.n_nodes, -1)
-            part = self._part(a, a + 1)
+            part = self.part(a, a + 1)
             return clone(model).fit(part).transform(part.nodes), part.index.find(self.events.nodes)
 
         return lambda a, keys: _gaps(*embed(a), keys)
 
-    def _part(self, start: int, stop: int) -> Events:
+    def part(self, start: int, stop: int) -> Events:
         """Some snapshots as a network of their own, with the times 0, 1, 2, …"""
         edges = self.edges[start:stop]
         low, high = pairs.ends(np.concatenate(edges))
