@@ -95,7 +95,7 @@ CATALOGUE = {
         "co-authorships in 36 yearly steps",
         "Zhou et al. 2018 (DynamicTriad)",
         formats.academic_events,
-        snapshots="4",
+        snapshots="4 steps",
         stride=2,
     ),
     "uci": Entry(
