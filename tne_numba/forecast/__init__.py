@@ -1,0 +1,1 @@
+"""Who will interact next: a growing memory of events, and the forecaster that reads it."""

@@ -1,0 +1,160 @@
+"""Many lists of moments, each in time order, that grow in place and keep their Hawkes sums."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tne_numba.engine.jit import inline, kernel
+
+START, SIZE, ROOM, PENDING, PASSED = range(5)  # the columns of `Timelines.lines`
+_FORGOTTEN = 30.0  # after so many time scales an event counts for nothing
+
+
+class Timelines(NamedTuple):
+    """Line i holds entries `START : START + SIZE` of the other arrays, and has `ROOM` for more.
+
+    A line that outgrows its room moves to the end of the arrays with twice as much.
+    """
+
+    lines: np.ndarray  # int64 (lines, 5); PENDING and PASSED are zero between insertions
+    used: int  # how many entries the lines have claimed
+    time: np.ndarray  # int64 or float64, as the user gave it, so "before" is exact
+    weight: np.ndarray  # float32
+    label: np.ndarray  # int32: the node at the other end
+    excitation: np.ndarray  # float32 (entries, scales): Σ weight · exp(−rate · age), up to here
+    rates: np.ndarray  # float64: one over each time scale
+
+
+def empty_timelines(time_type: Any, rates: np.ndarray) -> Timelines:
+    """No lines yet."""
+    entries = (np.empty(0, kind) for kind in (time_type, np.float32, np.int32))
+    excitation = np.empty((0, len(rates)), np.float32)
+    return Timelines(np.zeros((0, 5), np.int64), 0, *entries, excitation, rates)
+
+
+def grown(array: np.ndarray, length: int) -> np.ndarray:
+    """The array itself if it has `length` rows, else a zero-padded copy with some to spare."""
+    if length <= len(array):
+        return array
+    larger = np.zeros((length + length // 2, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def insert(
+    book: Timelines, line: np.ndarray, time: np.ndarray, weight: np.ndarray, label: np.ndarray
+) -> Timelines:
+    """Add entries, which come sorted by time, weight and label. The old `book` is spent."""
+    line, label = line.astype(np.int64), label.astype(np.int32)
+    book = book._replace(lines=grown(book.lines, line.max(initial=-1) + 1))
+    used = book.used + _count(book.lines, line)
+    names = ("time", "weight", "label", "excitation")
+    larger: dict[str, Any] = {name: grown(getattr(book, name), used) for name in names}
+    book = book._replace(**larger)
+    _merge(book, line, time, weight, label)
+    return book._replace(used=used)
+
+
+def entries(book: Timelines, line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All entries of some lines: the position in `line` that each belongs to, and the entry."""
+    start, size = book.lines[line, START], book.lines[line, SIZE]
+    owner = np.repeat(np.arange(len(line)), size)
+    return owner, np.arange(len(owner)) + (start + size - np.cumsum(size))[owner]
+
+
+@inline
+def before(book: Timelines, line: int, time: float) -> tuple[int, int]:
+    """The start and stop of a line's entries strictly before `time`. A negative line has none."""
+    if line < 0:
+        return 0, 0
+    start, size = book.lines[line, START], book.lines[line, SIZE]
+    if size == 0 or book.time[start + size - 1] < time:
+        return start, start + size
+    stop = start
+    while size > 0:
+        half = size >> 1
+        stop += (size - half) * (book.time[stop + half] < time)
+        size = half
+    return start, stop
+
+
+@inline
+def decay(book: Timelines, scale: int, age: float) -> float:
+    """What is left of an event after `age`."""
+    exponent = np.float32(book.rates[scale] * age)
+    return math.exp(-exponent) if exponent < _FORGOTTEN else np.float32(0)
+
+
+@inline
+def _new_room(lines: np.ndarray, line: int) -> int:
+    """The room that a line must move to for its pending entries; 0 if they fit."""
+    needed = lines[line, SIZE] + lines[line, PENDING]
+    return max(needed, 2 * lines[line, ROOM]) if needed > lines[line, ROOM] else 0
+
+
+@kernel
+def _count(lines: np.ndarray, line: np.ndarray) -> int:
+    """Note how many entries each line is about to get; return the room that moves will claim."""
+    claimed = 0
+    for i in line:
+        claimed -= _new_room(lines, i)
+        lines[i, PENDING] += 1
+        claimed += _new_room(lines, i)
+    return claimed
+
+
+@kernel
+def _merge(
+    book: Timelines, line: np.ndarray, time: np.ndarray, weight: np.ndarray, label: np.ndarray
+) -> None:
+    """Merge from the back, so that only entries later than a new one are touched.
+
+    PASSED counts the entries at a line's end that are in their final place.
+    """
+    lines, used = book.lines, book.used
+    for i in line:
+        room = _new_room(lines, i)
+        if room:
+            for k in range(lines[i, SIZE]):
+                _copy(book, lines[i, START] + k, used + k)
+            lines[i, START], lines[i, ROOM] = used, room
+            used += room
+    for new in range(len(line) - 1, -1, -1):
+        i = line[new]
+        start, pending = lines[i, START], lines[i, PENDING]
+        old = start + lines[i, SIZE] - lines[i, PASSED] - 1
+        key = (time[new], weight[new], label[new])
+        while old >= start and (book.time[old], book.weight[old], book.label[old]) > key:
+            _copy(book, old, old + pending)
+            old -= 1
+        place = old + pending
+        book.time[place], book.weight[place], book.label[place] = key
+        lines[i, SIZE] += 1
+        lines[i, PENDING] -= 1
+        lines[i, PASSED] = start + lines[i, SIZE] - 1 - old
+        if pending == 1:
+            _excite(book, start, place, start + lines[i, SIZE])
+            lines[i, PASSED] = 0
+
+
+@inline
+def _copy(book: Timelines, old: int, new: int) -> None:
+    book.time[new], book.weight[new] = book.time[old], book.weight[old]
+    book.label[new] = book.label[old]
+    for scale in range(len(book.rates)):
+        book.excitation[new, scale] = book.excitation[old, scale]
+
+
+@inline
+def _excite(book: Timelines, start: int, first: int, stop: int) -> None:
+    """Redo the sums from entry `first` on: each is the last one, decayed, plus its own weight."""
+    for entry in range(first, stop):
+        for scale in range(len(book.rates)):
+            total = book.weight[entry]
+            if entry > start:
+                age = book.time[entry] - book.time[entry - 1]
+                total += book.excitation[entry - 1, scale] * decay(book, scale, age)
+            book.excitation[entry, scale] = total
