@@ -38,7 +38,7 @@ def _tell_apart(
     absent = _non_edges(min(SAMPLES, len(edges)), linked, events, rng)
     present = pairs.at_most(len(absent), edges, rng)
     features = pairs.gaps(vectors, np.concatenate([absent, present]))
-    return cross_validate(features, np.repeat([0, 1], len(absent)), seed)
+    return cross_validate(features, pairs.two_classes(len(absent)), seed)
 
 
 def _non_edges(

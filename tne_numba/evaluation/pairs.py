@@ -5,6 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
+from tne_numba.evaluation.classifier import TooFewSamplesError
+
+FEWEST = 20  # pairs of each kind; with fewer, a score would be noise
 ATTEMPTS = 50  # rounds of drawing, after which a network counts as having no non-edge to give
 
 
@@ -20,13 +23,8 @@ def ends(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def edges(adjacency: sparse.csr_array) -> np.ndarray:
     """The sorted keys of a symmetric matrix's pairs, without self-loops."""
-    return weighted_edges(adjacency)[0]
-
-
-def weighted_edges(adjacency: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """The keys that `edges` gives, and the weight of each."""
-    upper = sparse.triu(adjacency.sorted_indices(), k=1, format="coo")
-    return keys(upper.row, upper.col), upper.data.astype(np.float32)
+    upper = sparse.triu(adjacency, k=1, format="coo")
+    return np.sort(keys(upper.row, upper.col))
 
 
 def among(pairs: np.ndarray, sorted_keys: np.ndarray) -> np.ndarray:
@@ -41,6 +39,13 @@ def at_most(count: int, items: np.ndarray, rng: np.random.Generator) -> np.ndarr
     if len(items) <= count:
         return items
     return items[np.sort(rng.choice(len(items), count, replace=False))]
+
+
+def two_classes(count: int) -> np.ndarray:
+    """The classes of `count` pairs of one kind followed by as many of the other."""
+    if count < FEWEST:
+        raise TooFewSamplesError(f"it needs {FEWEST} pairs of each kind, and there are {count}")
+    return np.repeat([0, 1], count)
 
 
 def gaps(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:

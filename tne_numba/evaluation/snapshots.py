@@ -81,7 +81,7 @@ class SnapshotTasks:
             draw = self._changes if changed else self._links
             with suppress(TooFewSamplesError):
                 samples = _pooled(draw(steps, ahead, forecast, rng))
-                classes = np.repeat([0, 1], len(samples.step) // 2)
+                classes = pairs.two_classes(len(samples.step) // 2)
                 features = _features(describe, samples)
                 results[task] = cross_validate(features, classes, seed, macro=False)
         return results
@@ -111,21 +111,20 @@ class SnapshotTasks:
 
     def _at(self, a: int, edges: np.ndarray, known_only: bool) -> _Samples:
         if known_only:
-            low, high = pairs.ends(edges)
-            edges = edges[np.maximum(self.steps.debut[low], self.steps.debut[high]) <= a]
+            edges = edges[pairs.ends(edges)[1] < self.steps.graphs.n_seen[a]]
         return _Samples(np.full(len(edges), a), edges)
 
     def _corrupt(
         self, edges: np.ndarray, a: int, linked: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         """Each edge with one end replaced by a node seen by `a`; -1 where no non-edge is found."""
-        seen, side = np.flatnonzero(self.steps.debut <= a), self.steps.events.is_target
+        seen, side = self.steps.graphs.n_seen[a], self.steps.events.is_target
         absent, waiting = np.full_like(edges, -1), np.arange(len(edges))
         for _ in range(pairs.ATTEMPTS):
-            if not len(waiting) or not len(seen):
+            if not len(waiting) or not seen:
                 break
             kept = np.where(rng.random(len(waiting)) < 0.5, *pairs.ends(edges[waiting]))
-            other = rng.choice(seen, len(waiting))
+            other = rng.integers(seen, size=len(waiting))
             drawn = pairs.keys(kept, other)
             good = kept != other if side is None else side[kept] != side[other]
             good &= ~pairs.among(drawn, linked)
@@ -142,7 +141,5 @@ def _pooled(parts: Iterable[_Samples]) -> _Samples:
 
 
 def _features(describe: PairFeatures, samples: _Samples) -> np.ndarray:
-    if not len(samples.step):
-        raise TooFewSamplesError("the task has no samples")
     parts = [describe(a, samples.pair[samples.step == a]) for a in np.unique(samples.step).tolist()]
     return np.concatenate(parts)[np.argsort(np.argsort(samples.step, kind="stable"))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,12 @@ from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.errors import InputError
 from tne_numba.evaluation import pairs
 from tne_numba.evaluation.classifier import TooFewSamplesError
+from tne_numba.evaluation.vectors import GivenVectors
 from tne_numba.graph.clock import Clock
 from tne_numba.graph.events import Events
 from tne_numba.graph.snapshots import cut
 
+ADJACENCY = "adjacency"
 # A row of features at snapshot a for each pair's key.
 PairFeatures = Callable[[int, np.ndarray], np.ndarray]
 
@@ -27,23 +29,16 @@ class Steps:
 
     Attributes:
         events: The network without self-loops. Pairs are keyed by the rows of its nodes.
+        graphs: Its `Snapshots`.
         edges: The sorted keys of each snapshot's edges.
-        debut: The first snapshot in which each node has an edge.
     """
 
     def __init__(self, events: Events, snapshots: Any, stride: Any = None) -> None:
         self.events = events.without_loops()
-        matrices = cut(self.events, snapshots, stride)
-        if len(matrices) < 2:
-            raise TooFewSamplesError("the snapshot tasks need at least two snapshots")
-        self.edges, self._weights = [], []
-        self.debut = np.full(self.events.n_nodes, len(matrices))
-        for a in range(len(matrices)):
-            matrix = matrices[a]
-            edges, weights = pairs.weighted_edges(matrix)
-            self.edges.append(edges)
-            self._weights.append(weights)
-            self.debut[(np.diff(matrix.indptr) > 0) & (self.debut > a)] = a
+        self.graphs = cut(self.events, snapshots, stride)
+        if len(self.graphs) < 2:
+            raise TooFewSamplesError("there is only one snapshot")
+        self.edges = [pairs.keys(*self.graphs.edges(a)[:2]) for a in range(len(self.graphs))]
 
     def __len__(self) -> int:
         return len(self.edges)
@@ -58,43 +53,39 @@ class Steps:
     def fit(self, model: Any, count: int) -> PairFeatures:
         """The features that `model` gives after seeing only the first `count` snapshots."""
         if isinstance(model, str):
-            if model != "adjacency":
-                raise InputError(f'the look-up row is called "adjacency", not {model!r}')
+            if model != ADJACENCY:
+                raise InputError(f"the look-up row is called {ADJACENCY!r}, not {model!r}")
             return lambda a, keys: pairs.among(keys, self.edges[a])[:, None].astype(np.float32)
+        if isinstance(model, GivenVectors):
+            model.check_snapshots(count, len(self))
+            return lambda a, keys: pairs.gaps(model.of(self.events.nodes, a), keys)
         if isinstance(model, SnapshotModel):
             return self._fit_together(model, count)
-        return self._fit_each_alone(model) if hasattr(model, "fit") else model
-
-    def _fit_together(self, model: SnapshotModel, count: int) -> PairFeatures:
-        fitted = clone(model).set_params(snapshots=count, stride=None).fit(self.part(0, count))
-        row = fitted.events_.index.find(self.events.nodes)
-        return lambda a, keys: _gaps(fitted.vectors_at(a), row, keys)
-
-    def _fit_each_alone(self, model: Any) -> PairFeatures:
-        @cache
-        def embed(a: int) -> tuple[np.ndarray, np.ndarray]:
-            if not len(self.edges[a]):
-                width = embed(int(self.debut.min()))[0].shape[1]
-                return np.zeros((1, width), np.float32), np.full(self.events.n_nodes, -1)
-            part = self.part(a, a + 1)
-            return clone(model).fit(part).transform(part.nodes), part.index.find(self.events.nodes)
-
-        return lambda a, keys: _gaps(*embed(a), keys)
+        return self._fit_each_alone(model, count) if hasattr(model, "fit") else model
 
     def part(self, start: int, stop: int) -> Events:
         """Some snapshots as a network of their own, with the times 0, 1, 2, …"""
-        edges = self.edges[start:stop]
-        low, high = pairs.ends(np.concatenate(edges))
-        return replace(
-            self.events,
-            source=low.astype(np.int32),
-            target=high.astype(np.int32),
-            time=np.repeat(np.arange(len(edges)), list(map(len, edges))),
-            weight=np.concatenate(self._weights[start:stop]),
-            directed=False,
-            clock=Clock(steps=len(edges)),
-            is_target=None,
-        ).canonical()
+        head = self.graphs.head(stop)
+        part = head[head.time >= start]
+        return replace(part, time=part.time - start, clock=Clock(steps=stop - start))
+
+    def _fit_together(self, model: SnapshotModel, count: int) -> PairFeatures:
+        fitted = clone(model).set_params(snapshots=None, stride=None).fit(self.graphs.head(count))
+        row = fitted.events_.index.find(self.events.nodes)
+        return lambda a, keys: _gaps(fitted.vectors_at(a), row, keys)
+
+    def _fit_each_alone(self, model: Any, count: int) -> PairFeatures:
+        """Nodes that are silent in a snapshot get zeros there."""
+        found = {a: self._embed(model, a) for a in range(count) if len(self.edges[a])}
+        if not found:
+            raise TooFewSamplesError("the snapshots are empty")
+        nothing = next(iter(found.values()))[0], np.full(self.events.n_nodes, -1)
+        return lambda a, keys: _gaps(*found.get(a, nothing), keys)
+
+    def _embed(self, model: Any, a: int) -> tuple[np.ndarray, np.ndarray]:
+        part, fitted = self.events[slice(*self.graphs.stretches[a])], clone(model)
+        fitted.fit(part)
+        return np.asarray(fitted.transform(part.nodes)), part.index.find(self.events.nodes)
 
 
 def _gaps(vectors: np.ndarray, row: np.ndarray, keys: np.ndarray) -> np.ndarray:
