@@ -11,8 +11,18 @@ import pandas as pd
 from scipy import sparse
 
 from tne_numba.errors import InputError
-from tne_numba.graph.clock import Clock
-from tne_numba.graph.ids import NodeIndex, id_order
+from tne_numba.graph.clock import MAX_STEPS, Clock, join_times, time_array, whole_if_exact
+from tne_numba.graph.ids import NodeIndex, id_array, id_order
+from tne_numba.graph.order import sort_events
+from tne_numba.graph.sides import has_prefix, split_sides, with_prefix
+
+MAX_EVENTS = 2**30 - 1  # a history lists each event twice, at int32 positions
+
+
+def ensure_few_events(count: int) -> None:
+    """Refuse more events than the kernels can number."""
+    if count > MAX_EVENTS:
+        raise InputError(f"there are {count:,} events or more, and the limit is {MAX_EVENTS:,}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +55,33 @@ class Events:
     is_target: np.ndarray | None = None
     notes: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        """Give each array the one form that kernels are compiled for, and check every index."""
+        ensure_few_events(np.size(self.time))
+        nodes, time = self.nodes, time_array(self.time)
+        if not (isinstance(nodes, np.ndarray) and nodes.dtype == object and nodes.ndim == 1):
+            nodes = id_array(nodes)
+        _require(time.ndim == 1, "time", "a flat array")
+        arrays = {"nodes": nodes, "time": time}
+        for name in ("source", "target"):
+            ends = np.asarray(getattr(self, name))
+            _require(ends.shape == time.shape, name, "as long as time")
+            fits = not len(ends) or (ends.dtype.kind in "iu" and _within(ends, 0, len(nodes) - 1))
+            _require(fits, name, "rows of nodes")
+            arrays[name] = np.require(ends, np.int32, "CW")
+        if self.weight is not None:
+            arrays["weight"] = weight = np.require(self.weight, np.float32, "CW")
+            fits = weight.shape == time.shape and _within(weight, 1e-38, 3e38)
+            _require(fits, "weight", "a positive, finite number for each event")
+        if self.is_target is not None:
+            arrays["is_target"] = np.require(self.is_target, bool, "CW")
+            _require(arrays["is_target"].shape == nodes.shape, "is_target", "as long as nodes")
+        if self.clock.dated:
+            _require(time.dtype == np.int64, "time", "whole nanoseconds, on a clock of dates")
+        if self.clock.steps is not None:
+            _require(_within(time, 0, self.clock.steps - 1), "time", "from 0 to clock.steps − 1")
+        vars(self).update(arrays)
+
     def __len__(self) -> int:
         return len(self.time)
 
@@ -72,23 +109,36 @@ class Events:
             weight=None if self.weight is None else self.weight[which],
         )
 
+    def _used(self) -> np.ndarray:
+        """Which nodes have an event."""
+        used = np.zeros(self.n_nodes, dtype=bool)
+        used[self.source] = used[self.target] = True
+        return used
+
+    def checked(self) -> Events:
+        """These events if they are fit to train on; put in order, if they were built out of it."""
+        self.index.check_distinct()
+        in_order = (self.time[1:] >= self.time[:-1]).all() and self._used().all()
+        if in_order and (self.directed or (self.source <= self.target).all()):
+            return self
+        return self.canonical()
+
     def canonical(self) -> Events:
         """The same events in canonical order, from any order of rows and nodes."""
-        first = np.full(self.n_nodes, self.time.max(initial=0), dtype=self.time.dtype)
-        used = np.zeros(self.n_nodes, dtype=bool)
+        never = np.iinfo(np.int64).max if self.time.dtype.kind == "i" else np.inf
+        first = np.full(self.n_nodes, never, dtype=self.time.dtype)
         for ends in (self.source, self.target):
             np.minimum.at(first, ends, self.time)
-            used[ends] = True
-        kept = id_order(self.nodes)
-        kept = kept[used[kept]]
+        kept = np.flatnonzero(self._used() if self.time.max(initial=0) == never else first < never)
+        kept = kept[id_order(self.nodes[kept])]
         kept = kept[np.argsort(first[kept], kind="stable")]
         row = np.empty(self.n_nodes, dtype=np.int32)
         row[kept] = np.arange(len(kept))
         return replace(
             self,
             nodes=self.nodes[kept],
-            source=row[self.source],
-            target=row[self.target],
+            source=row.take(self.source),
+            target=row.take(self.target),
             is_target=None if self.is_target is None else self.is_target[kept],
         )._sorted()
 
@@ -96,37 +146,110 @@ class Events:
         source, target = self.source, self.target
         if not self.directed:
             source, target = np.minimum(source, target), np.maximum(source, target)
-        pair = source.astype(np.int64) * self.n_nodes + target
-        keys = (pair, self.time) if self.weight is None else (self.weight, pair, self.time)
-        return replace(self, source=source, target=target)._take(np.lexsort(keys))
+        source, target, time, weight = sort_events(source, target, self.time, self.weight)
+        return replace(self, source=source, target=target, time=time, weight=weight)
+
+    def as_bipartite(self) -> Events:
+        """The same events with sources and targets on two sides, even where they share an id."""
+        if self.is_target is not None:
+            return self
+        if not self.directed:
+            raise InputError("undirected events do not say which side a node is on")
+        nodes, source, target, is_target = split_sides(self.nodes, self.source, self.target)
+        return replace(self, nodes=nodes, source=source, target=target, is_target=is_target)
 
     def without_loops(self) -> Events:
         """The events between two different nodes; nodes seen only in self-loops go too."""
         kept = self.source != self.target
+        if not len(self):
+            raise InputError("there are no events")
         if not kept.any():
             raise InputError("every event is a self-loop, so there is nothing to embed")
         return self if kept.all() else self[kept]
 
+    def conform(self, later: Events) -> Events:
+        """`later` as more of this network: with its direction, its sides and its time unit.
+
+        What cannot be matched is refused. The steps of a list of snapshots stay as they are.
+        """
+        if self.directed and not later.directed:
+            raise InputError(
+                "the new events are undirected, and the earlier ones were directed: "
+                "read both the same way (--undirected, or directed= in Python)"
+            )
+        time = self.clock.convert(later.time, later.clock)
+        if self.time.dtype.kind == "i":
+            time = whole_if_exact(time)
+        clock = replace(self.clock, steps=later.clock.steps)
+        later = replace(self._on_sides(later), time=time, clock=clock)
+        return (
+            later if later.directed == self.directed else replace(later, directed=False)._sorted()
+        )
+
+    def _on_sides(self, later: Events) -> Events:
+        if self.is_target is None:
+            if later.is_target is not None:
+                raise InputError(
+                    "the new events are bipartite, and the earlier ones were not: "
+                    "read both the same way (--no-bipartite, or bipartite= in Python)"
+                )
+            return later
+        if later.is_target is None:
+            later = later.as_bipartite().canonical()
+        nodes, is_target = later.nodes, np.asarray(later.is_target)
+        ends = [self.source[0], self.target[0]]
+        if has_prefix(self.nodes[ends], self.is_target[ends]):
+            named = has_prefix(nodes, is_target)
+            return later if named else replace(later, nodes=with_prefix(nodes, is_target))
+        row = self.index.find(nodes)
+        crossing = (row >= 0) & (self.is_target[row] != is_target)
+        if crossing.any() or has_prefix(nodes, is_target):
+            which = f"the id {str(nodes[crossing][0])!r}" if crossing.any() else "an id"
+            raise InputError(
+                f"{which} is now on both sides of the network, and the earlier events had no such "
+                "id: fit anew on all the events, which keeps the sides apart"
+            )
+        return later
+
     def extend(self, later: Events) -> Events:
-        """These events and `later` together. Old nodes keep their rows; new ones follow."""
-        time = self.clock.read(later.clock.show(later.time))
+        """These events and `later` together. Old nodes keep their rows; new ones follow.
+
+        A later list of snapshots continues after the last of these steps.
+        """
+        later = self.conform(later)
+        time, clock = self._continued(later)
         nodes, row = self.index.extend(later.nodes)
         weight = is_target = None
         if self.weight is not None or later.weight is not None:
             weight = np.concatenate([self.weights(), later.weights()])
         if self.is_target is not None:
             is_target = np.zeros(len(nodes), dtype=bool)
+            is_target[row] = later.is_target
             is_target[: self.n_nodes] = self.is_target
-            is_target[row[later.target]] = True
-        return replace(
-            self,
-            nodes=nodes,
-            source=np.concatenate([self.source, row[later.source]]),
-            target=np.concatenate([self.target, row[later.target]]),
-            time=np.concatenate([self.time, time]),
-            weight=weight,
-            is_target=is_target,
-        )._sorted()
+        source = np.concatenate([self.source, row[later.source]])
+        target = np.concatenate([self.target, row[later.target]])
+        time = join_times([self.time, time])
+        both = Events(nodes, source, target, time, weight, self.directed, clock, is_target)
+        if len(later):  # only events from the first new time on can be out of order
+            tail = slice(np.searchsorted(time[: len(self)], time[len(self) :].min()), None)
+            ordered = both._take(tail)._sorted()
+            for name in ("source", "target", "time", *(() if weight is None else ("weight",))):
+                getattr(both, name)[tail] = getattr(ordered, name)
+        return both
+
+    def _continued(self, later: Events) -> tuple[np.ndarray, Clock]:
+        """The times of the conforming `later` after these, and the clock of both together."""
+        time, steps = later.time, self.clock.steps
+        if steps is None:
+            return time, self.clock
+        if later.clock.steps is not None:
+            return time + steps, replace(self.clock, steps=steps + later.clock.steps)
+        if time.dtype.kind != "i" or not _within(time, 0, MAX_STEPS - 1):
+            raise InputError(
+                f"the earlier events were snapshots 0 to {steps - 1}: "
+                f"give more snapshots, or times that count on from {steps}"
+            )
+        return time, replace(self.clock, steps=max(steps, int(time.max(initial=0)) + 1))
 
     def weights(self) -> np.ndarray:
         """Each event's weight; ones where none were given."""
@@ -147,3 +270,12 @@ class Events:
             "time": self.clock.show(self.time),
         }
         return pd.DataFrame(columns if self.weight is None else {**columns, "weight": self.weight})
+
+
+def _within(values: np.ndarray, low: float, high: float) -> bool:
+    return not values.size or bool(low <= values.min() and values.max() <= high)
+
+
+def _require(holds: bool, name: str, wording: str) -> None:
+    if not holds:
+        raise InputError(f"Events.{name} must be {wording}")

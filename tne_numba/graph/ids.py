@@ -5,22 +5,28 @@ An id is known by its text: the number 7 and the text "7" are one node, and "007
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tne_numba.errors import UnknownNodeError
+from tne_numba.errors import InputError, UnknownNodeError
+
+_PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def id_array(ids: Iterable[Any] | str | int) -> np.ndarray:
     """Ids as a flat array: int64 if all are whole numbers that fit, else objects."""
-    if isinstance(ids, str) or not isinstance(ids, Iterable):
+    if isinstance(ids, np.ndarray):
+        ids = ids.ravel()
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         ids = [ids]
-    if isinstance(ids, (np.ndarray, pd.Series, pd.Index)) and ids.dtype.kind == "i":
-        return np.asarray(ids, dtype=np.int64).ravel()
+    dtype = getattr(ids, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind == "i":
+        return np.asarray(ids, dtype=np.int64)
     values = np.fromiter(ids.tolist() if hasattr(ids, "tolist") else ids, dtype=object)
     if pd.api.types.infer_dtype(values, skipna=False) == "integer":
         try:
@@ -32,7 +38,20 @@ def id_array(ids: Iterable[Any] | str | int) -> np.ndarray:
 
 def id_texts(ids: np.ndarray) -> list[str]:
     """The text by which each id is known; 7.0 reads as 7."""
-    return [str(int(i) if isinstance(i, float) and i.is_integer() else i) for i in ids.tolist()]
+    if pd.api.types.infer_dtype(ids, skipna=False) in ("string", "integer"):
+        return list(map(str, ids.tolist()))
+    floats = (float, np.floating)
+    return [str(int(i) if isinstance(i, floats) and i.is_integer() else i) for i in ids.tolist()]
+
+
+def merge_ids(parts: Sequence[np.ndarray]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The distinct ids of several arrays, and for each array its ids' int32 rows among them."""
+    ids = np.concatenate(parts)
+    keys = ids if ids.dtype.kind == "i" else np.array(id_texts(ids), dtype=object)
+    rows = pd.factorize(keys)[0].astype(np.int32)
+    nodes = np.empty(rows.max(initial=-1) + 1, dtype=ids.dtype)
+    nodes[rows[::-1]] = ids[::-1]
+    return id_array(nodes), np.split(rows, np.cumsum([len(part) for part in parts[:-1]]))
 
 
 def id_order(ids: np.ndarray) -> np.ndarray:
@@ -42,8 +61,10 @@ def id_order(ids: np.ndarray) -> np.ndarray:
     """
     if ids.dtype.kind == "i" and ids.min(initial=0) >= 0:
         return np.argsort(ids)
-    keys = [(len(text), text) for text in id_texts(ids)]
-    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
+    texts = id_texts(ids)
+    order = np.array(sorted(range(len(texts)), key=texts.__getitem__), dtype=np.int64)
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    return order[np.argsort(lengths[order], kind="stable")]
 
 
 class NodeIndex:
@@ -54,11 +75,17 @@ class NodeIndex:
 
     @cached_property
     def _by_number(self) -> pd.Index:
-        return pd.Index(self.nodes)
+        return _ready(pd.Index(self.nodes))
 
     @cached_property
     def _by_text(self) -> pd.Index:
-        return pd.Index(id_texts(self.nodes), dtype=object)
+        return _ready(pd.Index(id_texts(self.nodes), dtype=object))
+
+    def check_distinct(self) -> None:
+        """Refuse nodes among which an id comes twice."""
+        index = self._by_number if self.nodes.dtype.kind == "i" else self._by_text
+        if not index.is_unique:
+            raise InputError(f"the id {str(index[index.duplicated()][0])!r} is in `nodes` twice")
 
     def find(self, ids: Iterable[Any] | str | int) -> np.ndarray:
         """The row of each id, or -1 for an id that is not a node."""
@@ -82,4 +109,23 @@ class NodeIndex:
         rows = self.find(ids)
         new = np.flatnonzero(rows < 0)
         rows[new] = len(self.nodes) + np.arange(len(new))
-        return np.concatenate([self.nodes, ids[new]]) if len(new) else self.nodes, rows
+        if not len(new):
+            return self.nodes, rows
+        return np.concatenate([self.nodes, self._like_nodes(ids[new])]), rows
+
+    def _like_nodes(self, ids: np.ndarray) -> np.ndarray:
+        """New ids in the nodes' type where that loses nothing: "7" among numbers, 7 among text."""
+        if self.nodes.dtype.kind == ids.dtype.kind == "i":
+            return ids
+        texts = id_texts(ids)
+        if self.nodes.dtype.kind == "i" and all(map(_PLAIN_NUMBER.fullmatch, texts)):
+            return id_array(list(map(int, texts)))
+        if ids.dtype.kind == "i" and pd.api.types.infer_dtype(self.nodes) == "string":
+            return np.array(texts, dtype=object)
+        return ids
+
+
+def _ready(index: pd.Index) -> pd.Index:
+    """The index with its hash table built. pandas builds it on first use, with no lock."""
+    index.get_indexer_for(index[:1])
+    return index
