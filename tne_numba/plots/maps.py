@@ -1,0 +1,292 @@
+"""Maps of the nodes: at one time, snapshot by snapshot, and with the paths of a few."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tne_numba.base.embedding import EmbeddingModel, Ids
+from tne_numba.base.snapshot import SnapshotModel
+from tne_numba.errors import InputError, require
+from tne_numba.plots.canvas import (
+    FAINT,
+    INK,
+    LITERAL,
+    MUTED,
+    axes_or_new,
+    heading,
+    needs,
+    new_figure,
+    shown,
+)
+from tne_numba.plots.colours import Colouring, colouring
+from tne_numba.plots.projection import Projection, fit_projection
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAP_SIZE = (8.0, 5.5)
+PANELS = 6  # snapshots shown unless some are chosen
+MOVERS = 3  # nodes followed unless some are chosen
+MOST_DOTS = 200_000  # more would only cover each other
+BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1), "borderaxespad": 0.3}
+
+
+def node_map(
+    model: EmbeddingModel,
+    labels: Any = None,
+    *,
+    nodes: Ids = (),
+    snapshot: int | None = None,
+    projection: str = "tsne",
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """A dot for each node, near the nodes whose vectors are near its own.
+
+    Args:
+        model: A fitted embedding model.
+        labels: A Series or dict by id to colour by. By default, the network's communities.
+        nodes: Ids to name on the map.
+        snapshot: For a snapshot model, show only the nodes active then, as they were then.
+        projection: "tsne" shows clusters; "pca" keeps large distances.
+        legend: Whether to explain the colours.
+        ax: Where to draw; by default, a new figure.
+    """
+    vectors = needs(model, "embedding_", "vectors")
+    rows, chosen = np.arange(len(vectors)), model.events_.index.rows(nodes)
+    colours, title = colouring(model.events_, labels), f"{len(rows):,} nodes"
+    if snapshot is None:
+        project = _shared_projection(model, projection)
+    else:
+        (a,) = _snapshot_numbers(model, [snapshot])
+        project, vectors, rows = _shared_projection(model, projection), *_state(model, a)
+        chosen, title = chosen[np.isin(chosen, rows)], f"{len(rows):,} nodes, {_period(model, a)}"
+    ax = axes_or_new(ax, MAP_SIZE)
+    _dots(ax, project, vectors, rows, colours, len(rows))
+    _name(ax, project(vectors[chosen]), model.nodes_[chosen], colours.rgb[chosen])
+    heading(ax, title)
+    if legend:
+        colours.explain(ax, ax, **BESIDE)
+    return ax
+
+
+def node_paths(
+    model: SnapshotModel,
+    labels: Any = None,
+    *,
+    nodes: Ids | None = None,
+    projection: str = "tsne",
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """The latest map of a snapshot model, with the ways by which `nodes` came to their places.
+
+    By default the three nodes that moved most are followed. The rest is as in `node_map`.
+    """
+    followed = _followed(model, nodes)
+    colours, project = colouring(model.events_, labels), _shared_projection(model, projection)
+    rows, paths = np.arange(len(model.nodes_)), _paths(model, followed, project)
+    ax = axes_or_new(ax, MAP_SIZE)
+    _dots(ax, project, model.embedding_, rows, colours, len(rows))
+    _trails(ax, paths, model.nodes_[followed], colours.rgb[followed])
+    heading(ax, f"Paths over {len(model.graphs_):,} snapshots")
+    if legend:
+        colours.explain(ax, ax, **BESIDE)
+    return ax
+
+
+def snapshot_maps(
+    model: SnapshotModel,
+    labels: Any = None,
+    *,
+    nodes: Ids | None = None,
+    snapshots: Sequence[int] | None = None,
+    projection: str = "tsne",
+    legend: bool = True,
+    axes: Any = None,
+) -> np.ndarray:
+    """A map of the active nodes for each of some snapshots, all in one projection and scale.
+
+    Args:
+        model: A fitted snapshot model.
+        labels: A Series or dict by id to colour by. By default, the network's communities.
+        nodes: Ids whose paths so far are drawn. By default the three that moved most; [] for none.
+        snapshots: Which to show. By default, up to six from first to last, or one for each axes.
+        projection: "tsne" shows clusters; "pca" keeps large distances.
+        legend: Whether to explain the colours.
+        axes: One for each snapshot; by default, a new figure.
+
+    Returns:
+        The axes, as a flat array.
+    """
+    numbers = choose_snapshots(model, snapshots, PANELS if axes is None else np.size(axes))
+    followed = _followed(model, nodes)
+    if axes is not None and np.size(axes) != len(numbers):
+        raise InputError(f"{len(numbers)} snapshots need as many axes, not {np.size(axes)}")
+    colours, project = colouring(model.events_, labels), _shared_projection(model, projection)
+    if axes is None:
+        axes = add_panels(new_figure(panels_size(len(numbers))), len(numbers))
+    axes, paths = np.ravel(axes), _paths(model, followed, project)
+    most = max(len(model.graphs_.active(a)) for a in numbers)
+    for ax, a in zip(axes, numbers, strict=True):
+        _dots(ax, project, *_state(model, a), colours, most * min(len(numbers), 4))
+        _trails(ax, paths[:, : a + 1], model.nodes_[followed], colours.rgb[followed])
+        ax.set_title(_period(model, a), loc="left", fontsize=9.5, color=INK)
+    corners = np.concatenate([ax.dataLim.get_points() for ax in axes])
+    for ax in axes:
+        ax.update_datalim(corners)  # skips the infinite corners of an empty snapshot
+        ax.autoscale_view()
+    if legend:
+        colours.explain(axes[0].figure, axes.tolist(), loc="outside right upper")
+    return axes
+
+
+def choose_snapshots(model: Any, chosen: Sequence[int] | None, most: int = PANELS) -> list[int]:
+    """The chosen snapshots counted from 0, or else up to `most` from the first to the last."""
+    if chosen is not None:
+        return _snapshot_numbers(model, chosen)
+    count = len(needs(model, "graphs_", "snapshots"))
+    return np.linspace(count - 1, 0, min(count, most)).round().astype(int)[::-1].tolist()
+
+
+def panels_size(count: int) -> tuple[float, float]:
+    """The inches that `count` maps and their legend need."""
+    n_rows, n_columns = _grid(count)
+    return 3.4 * n_columns + 1.8, max(2.9 * n_rows, 4.0)
+
+
+def add_panels(figure: Any, count: int) -> list[Axes]:
+    """`count` axes in a grid that is a little wider than high."""
+    return [figure.add_subplot(*_grid(count), place + 1) for place in range(count)]
+
+
+def _grid(count: int) -> tuple[int, int]:
+    n_rows = round((count / 1.5) ** 0.5)
+    return n_rows, -(-count // n_rows)
+
+
+def _snapshot_numbers(model: Any, chosen: Sequence[int]) -> list[int]:
+    needs(model, "graphs_", "snapshots")
+    if not 1 <= len(chosen) <= 48:
+        raise InputError(f"choose from 1 to 48 snapshots to show, not {len(chosen)}")
+    return [model._number(a) for a in chosen]
+
+
+def _state(model: Any, a: int) -> tuple[np.ndarray, np.ndarray]:
+    """All nodes' vectors at snapshot a, and the rows of the active ones."""
+    return model.vectors_at(a), model.graphs_.active(a)
+
+
+def _shared_projection(model: EmbeddingModel, method: str) -> Projection:
+    """One projection for all plots of a model.
+
+    A snapshot model lends each node's vector from a random one of its active snapshots. So every
+    period is represented, and no node's nearest neighbours are its own earlier selves.
+    """
+    vectors = model.embedding_
+    if isinstance(model, SnapshotModel):
+        vectors, times_active = vectors.copy(), np.zeros(len(vectors))
+        random = np.random.RandomState(0)
+        for a in range(len(model.graphs_)):
+            rows = model.graphs_.active(a)
+            times_active[rows] += 1
+            rows = rows[random.random_sample(len(rows)) * times_active[rows] < 1]
+            vectors[rows] = model.transform(model.nodes_[rows], snapshot=a)
+    return fit_projection(vectors, method)
+
+
+def _followed(model: SnapshotModel, nodes: Ids | None) -> np.ndarray:
+    needs(model, "graphs_", "snapshots")
+    if nodes is None:
+        movers = model.movers(k=MOVERS)
+        nodes = movers["node"][movers["distance"] > 0]
+    return model.events_.index.rows(nodes)
+
+
+def _paths(model: SnapshotModel, rows: np.ndarray, project: Projection) -> np.ndarray:
+    """(nodes, snapshots, 2) places; NaN before a node appears."""
+    paths = np.full((len(rows), len(model.graphs_), 2), np.nan)
+    for path, node in zip(paths, model.nodes_[rows], strict=True):
+        steps = model.trajectory(node)
+        path[steps["snapshot"]] = project(steps.filter(like="dim_").to_numpy())
+    return paths
+
+
+def _period(model: Any, a: int) -> str:
+    """Snapshot a's number and, where times are dates, when it starts."""
+    bounds, clock = model.graphs_.bounds, model.events_.clock
+    if not clock.dated:
+        return f"snapshot {a}"
+    short = np.diff(bounds[:, 0]).min(initial=np.ptp(bounds[0])) < pd.Timedelta("23h").value
+    start = clock.show(bounds[:, 0])[a]
+    return f"snapshot {a}, from {start:%Y-%m-%d}" + (f" {start:%H:%M}" if short else "")
+
+
+def _dots(
+    ax: Axes,
+    project: Projection,
+    vectors: np.ndarray,
+    rows: np.ndarray,
+    colours: Colouring,
+    crowd: int,
+) -> None:
+    """Dots sized for a `crowd`, in random order so that no class hides another."""
+    rows = np.random.RandomState(0).permutation(rows)[:MOST_DOTS]
+    rows = rows[np.argsort(colours.is_named[rows], kind="stable")]
+    size = float(np.clip(1500 / max(crowd, 1) ** 0.67, 0.8, 45))
+    x, y = project(vectors[rows]).T
+    ax.scatter(x, y, size, colours.rgb[rows], alpha=0.85, linewidths=0, rasterized=crowd > 5000)
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set_color(FAINT)
+    ax.margins(0.06)
+
+
+def _trails(ax: Axes, paths: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -> None:
+    """Each path from a hollow start to its named end, with an arrow on its longest step."""
+    begun = ~np.isnan(paths[:, -1, 0])
+    for path in paths[begun]:
+        path = path[~np.isnan(path[:, 0])]
+        ax.plot(*path.T, color=INK, linewidth=1, marker="o", markersize=2, alpha=0.75)
+        ax.plot(*path[0], marker="o", markersize=5, color=INK, markerfacecolor="white")
+        steps = np.linalg.norm(np.diff(path, axis=0), axis=1)
+        if steps.max(initial=0) > 0.1 * ax.dataLim.width:
+            tail, head = path[steps.argmax() :][:2]
+            arrow = {"arrowstyle": "-|>", "color": INK, "linewidth": 0, "mutation_scale": 14}
+            ax.annotate("", 0.4 * tail + 0.6 * head, tail, arrowprops=arrow)
+    _name(ax, paths[begun, -1], ids[begun], rgb[begun])
+
+
+def _name(ax: Axes, places: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -> None:
+    """Ring the places and write their ids, toward the middle and clear of each other."""
+    if not len(places):
+        return
+    ax.scatter(*places.T, 50, rgb, edgecolors=INK, linewidths=1.2, zorder=3)
+    halo = [require("matplotlib.patheffects", "plot").withStroke(linewidth=3, foreground="white")]
+    low, extent = ax.dataLim.min, np.maximum(ax.dataLim.size, 1e-30)
+    points = ax.bbox.size * 72 / ax.figure.dpi
+    taken: list[np.ndarray] = []
+    for place, name in zip(places, ids, strict=True):
+        spot = (place - low) / extent * points
+        inward = np.where(spot < points / 2, 1, -1)
+        offsets = [inward * (12, 10 + 12 * line) for line in range(len(ids))]
+        clear = (o for o in offsets if not any(all(abs(spot + o - t) < (70, 11)) for t in taken))
+        offset = next(clear, offsets[0])
+        taken.append(spot + offset)
+        ax.annotate(
+            shown(name),
+            place,
+            offset,
+            textcoords="offset points",
+            horizontalalignment="left" if inward[0] > 0 else "right",
+            verticalalignment="center",
+            arrowprops={"arrowstyle": "-", "color": MUTED, "linewidth": 0.6, "shrinkA": 0},
+            fontsize=8.5,
+            color=INK,
+            path_effects=halo,
+            in_layout=False,
+            **LITERAL,
+        )

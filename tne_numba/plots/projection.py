@@ -1,0 +1,117 @@
+"""From many dimensions to two, by a rule that later vectors can follow too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from tne_numba.base.params import one_of
+from tne_numba.base.ranking import nearest
+from tne_numba.engine.jit import kernel
+
+Projection = Callable[[np.ndarray], np.ndarray]
+
+LANDMARKS = 4000  # vectors that t-SNE lays out; all others are placed among them
+NEIGHBOURS = 10  # that attract a landmark, and one more for every 200 landmarks
+ANCHORS = 6  # landmarks that decide a vector's place
+PHASES = ((12.0, 0.5, 80), (0.9, 0.8, 200))  # exaggeration, momentum, steps
+
+
+def fit_projection(vectors: np.ndarray, method: str = "tsne") -> Projection:
+    """A function from (n, d) vectors to (n, 2) places. Equal vectors get equal places.
+
+    "tsne" keeps neighbours together, so clusters show but their distances mean little.
+    "pca" is linear: it keeps large distances, and clusters may overlap.
+    """
+    one_of("tsne", "pca").check("projection", method)
+    linear = _principal_plane(vectors)
+    if method == "pca" or len(vectors) <= 2 * ANCHORS:
+        return linear
+    landmarks = vectors[np.random.RandomState(0).permutation(len(vectors))[:LANDMARKS]]
+    places = _tsne(landmarks, linear(landmarks))
+    places = _principal_plane(places)(places)  # the long side lies flat
+    return lambda later: _place(later, landmarks, places, linear)
+
+
+def _principal_plane(vectors: np.ndarray) -> Projection:
+    centre = vectors.mean(axis=0, dtype=np.float64)
+    centred = vectors - centre
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(axes.shape[1])])
+    axes = np.pad(axes, ((0, 0), (0, 2 - axes.shape[1])))
+    return lambda later: (later - centre) @ axes
+
+
+def _tsne(vectors: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """t-SNE (van der Maaten and Hinton 2008), with equal affinities to the nearest neighbours.
+
+    With q = 1 / (1 + ‖y_i − y_j‖²), a point moves along Σ_j (p_ij · q − q² / Σq) · (y_j − y_i).
+    """
+    n = len(vectors)
+    k = min(NEIGHBOURS + n // 200, n // 4)
+    near = nearest(vectors, np.arange(n), k)[0].ravel()
+    p = sparse.csr_array((np.full(n * k, 0.5 / (n * k)), near, k * np.arange(n + 1)), shape=(n, n))
+    p = p + p.T
+    y = np.ascontiguousarray(0.01 * start.T / (start.std() or 1), np.float32)
+    jitter = np.random.RandomState(0).normal(size=y.shape)
+    pull, push, velocity = np.zeros((3, 2, n), np.float32)
+    indptr, indices = p.indptr.astype(np.int32), p.indices.astype(np.int32)
+    for exaggeration, momentum, steps in PHASES:
+        y += 0.02 * (y.std() or 1) * jitter  # points that coincide would never part
+        for _ in range(steps):
+            total = _forces(y, indptr, indices, p.data, pull, push)
+            velocity = momentum * velocity + n * (pull - push / (total * exaggeration))
+            y += velocity
+    return y.T
+
+
+@kernel
+def _forces(
+    y: np.ndarray,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    p: np.ndarray,
+    pull: np.ndarray,
+    push: np.ndarray,
+) -> float:
+    """Fill `pull` with Σ p·q·(y_j − y_i) and `push` with Σ q²·(y_j − y_i); return Σq."""
+    one, total = np.float32(1), 0.0
+    for i in range(y.shape[1]):
+        across = up = mass = np.float32(0)
+        for j in range(y.shape[1]):
+            dx, dy = y[0, j] - y[0, i], y[1, j] - y[1, i]
+            q = one / (one + dx * dx + dy * dy)
+            across, up, mass = across + q * q * dx, up + q * q * dy, mass + q
+        push[0, i], push[1, i], total = across, up, total + mass - 1
+        pull[0, i] = pull[1, i] = 0
+        for entry in range(indptr[i], indptr[i + 1]):
+            dx, dy = y[0, indices[entry]] - y[0, i], y[1, indices[entry]] - y[1, i]
+            strength = p[entry] / (one + dx * dx + dy * dy)
+            pull[0, i] += strength * dx
+            pull[1, i] += strength * dy
+    return total
+
+
+def _place(
+    vectors: np.ndarray, landmarks: np.ndarray, places: np.ndarray, linear: Projection
+) -> np.ndarray:
+    """A robust mean of the places of each vector's nearest landmarks, and a small step aside.
+
+    A plain mean would strand a vector between two clusters if one anchor lay in the other, so
+    anchors that are far from the current estimate lose their weight. The step follows the
+    vector's difference from its nearest landmark, and keeps that landmark's followers apart.
+    """
+    both = np.concatenate([landmarks, vectors])
+    is_landmark = np.arange(len(both)) < len(landmarks)
+    near, score = nearest(both, np.flatnonzero(~is_landmark), ANCHORS, allowed=is_landmark)
+    farthest = np.maximum(-score[:, -1:], 1e-30)
+    weight = closeness = np.exp(8 * (score - score[:, :1]) / farthest)
+    anchors, reach = places[near], (0.1 * places.std()) ** 2
+    for _ in range(8):
+        place = np.einsum("na,nac->nc", weight / weight.sum(axis=1, keepdims=True), anchors)
+        weight = closeness / (reach + np.square(anchors - place[:, None]).sum(axis=2))
+    aside = (linear(vectors) - linear(landmarks)[near[:, 0]]) / np.sqrt(farthest)
+    spacing = 4 * places.std() / len(landmarks) ** 0.5  # were the landmarks spread evenly
+    return place + spacing * np.tanh(vectors.shape[1] ** 0.5 * aside / 3)

@@ -1,0 +1,115 @@
+"""What MTNE learned of triads: the weight of each type, and how fast nodes forget."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tne_numba.errors import require
+from tne_numba.graph.clock import Clock
+from tne_numba.plots.canvas import (
+    BLUE,
+    FAINT,
+    INK,
+    MUTED,
+    ORANGE,
+    axes_or_new,
+    chart,
+    heading,
+    needs,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+CORNERS = {"x": (-0.3, -0.1), "m": (0.0, 0.3), "y": (0.3, -0.1)}  # within a tile of side 1
+ARROWS = {"→": "-|>", "←": "<|-", "↔": "<|-|>"}
+UNITS = {
+    "years": "8766h",
+    "days": "1D",
+    "hours": "1h",
+    "minutes": "1min",
+    "seconds": "1s",
+    "milliseconds": "1ms",
+    "microseconds": "1us",
+    "nanoseconds": "1ns",
+}
+
+
+def triad_weights(model: Any, *, ax: Axes | None = None) -> Axes:
+    """MTNE's nine triad types, each drawn with its learned weight.
+
+    The dashed arrow is the event x → y; the solid ones are the earlier events with the middle node.
+    """
+    weights = needs(model, "type_weights_", "triad types")
+    ax = axes_or_new(ax, (5.0, 5.3))
+    for place, (name, weight) in enumerate(weights.items()):
+        row, column = divmod(place, 3)
+        _tile(ax, np.array([column, -row]), name, weight, weight / weights.max())
+    ax.set(xlim=(-0.5, 2.5), ylim=(-2.5, 0.5), aspect="equal", anchor="N", xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
+    heading(ax, "Weights of the triad types")
+    ax.set_xlabel("solid: earlier events with m;  dashed: the new event", color=MUTED, fontsize=9)
+    return ax
+
+
+def _tile(ax: Axes, centre: np.ndarray, name: str, weight: float, strength: float) -> None:
+    """One type, such as "x→m←y", on a tile that is the darker the more it weighs."""
+    patches = require("matplotlib.patches", "plot")
+    used = weight > 0
+    ink, tint = (INK, 0.04 + 0.42 * strength) if used else (FAINT, 0.02)
+    ax.add_patch(patches.Rectangle(centre - 0.48, 0.96, 0.96, color=BLUE, alpha=tint, linewidth=0))
+    at = {node: centre + corner for node, corner in CORNERS.items()}
+    for node, place in at.items():
+        ax.add_patch(patches.Circle(place, 0.085, facecolor="white", edgecolor=ink, zorder=3))
+        ax.text(*place, node, ha="center", va="center_baseline", fontsize=8, color=ink, zorder=4)
+    legs = [("x", "m", name[1], ink, "-"), ("m", "y", name[3], ink, "-")]
+    for tail, head, sign, colour, line in [*legs, ("x", "y", "→", MUTED if used else ink, "--")]:
+        gap = 0.09 * (at[head] - at[tail]) / np.linalg.norm(at[head] - at[tail])
+        style = {"arrowstyle": ARROWS[sign], "color": colour, "linestyle": line, "linewidth": 1}
+        ends = at[tail] + gap, at[head] - gap
+        ax.add_patch(
+            patches.FancyArrowPatch(*ends, mutation_scale=9, shrinkA=0, shrinkB=0, **style)
+        )
+    words, style = (f"{weight:.1%}", "bold") if used else ("not seen", "normal")
+    x, y = centre
+    ax.text(
+        x, y - 0.33, words, ha="center", va="center", weight=style, color=INK if used else MUTED
+    )
+
+
+def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
+    """How long it takes MTNE's nodes to forget half of an event, in the user's time unit."""
+    lives = np.log(2) / np.asarray(needs(model, "decay_", "decays"), dtype=np.float64)
+    unit, length = _readable_unit(model.events_.clock, np.median(lives))
+    lives = lives / length
+    median = np.median(lives)
+    ax = axes_or_new(ax)
+    ax.hist(lives, np.geomspace(lives.min() / 1.2, lives.max() * 1.2, 42), color=BLUE, rwidth=0.9)
+    ax.axvline(median, color=ORANGE, label=f"median {_rounded(median)} {unit}")
+    ax.legend(frameon=False, fontsize=8.5)
+    ax.set_xscale("log")
+    ticker, decades = require("matplotlib.ticker", "plot"), np.ptp(np.log10(ax.get_xlim()))
+    marks = (1,) if decades > 2.5 else (1, 2, 5) if decades > 1 else (1, 1.5, 2, 3, 4, 5, 7)
+    ax.xaxis.set_major_locator(ticker.LogLocator(subs=marks))
+    ax.xaxis.set_major_formatter(lambda value, _: _rounded(value))
+    ax.xaxis.set_minor_formatter(ticker.NullFormatter())
+    ax.yaxis.get_major_locator().set_params(integer=True)
+    return chart(ax, "How fast nodes forget", f"half-life in {unit}", "nodes")
+
+
+def _readable_unit(clock: Clock, typical: float) -> tuple[str, float]:
+    """The largest unit of which `typical` is at least two, and its length on the clock."""
+    if clock.unit is None:
+        return "steps" if clock.steps else "units of time", 1.0
+    lengths = {
+        name: pd.Timedelta(span) / pd.Timedelta(1, clock.unit) for name, span in UNITS.items()
+    }
+    name = next((name for name in UNITS if typical >= 2 * lengths[name]), "nanoseconds")
+    return name, lengths[name]
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,g}"
