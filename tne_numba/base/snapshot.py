@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from numbers import Integral
 from typing import Any, ClassVar
@@ -20,6 +22,7 @@ from tne_numba.graph.periods import CALENDAR, MAX_SNAPSHOTS, Periods
 from tne_numba.graph.snapshots import Snapshots, cut
 from tne_numba.io.model_file import Saved
 
+_LOG = logging.getLogger("tne_numba")
 _SPAN = Rule(lambda value: isinstance(value, str), "a span such as '30D', '4 steps' or 'month'")
 
 
@@ -121,9 +124,40 @@ class SnapshotModel(EmbeddingModel):
         raise NotImplementedError
 
     def _fit(self, events: Events, trainer: Trainer) -> None:
-        self.graphs_ = cut(events, self.snapshots, self.stride)
+        self.graphs_ = self._cut(events)
         self.loss_curve_ = np.empty(0)
         self._keep(self._embed(self.graphs_, trainer))
+
+    def _cut(self, events: Events) -> Snapshots:
+        return cut(events, self.snapshots, self.stride)
+
+    def _following(self, later: Events) -> Events:
+        """For an update: a new list of matrices counts from 0, but follows the model's steps."""
+        steps = self.events_.clock.steps
+        if not (steps and later.clock.steps) or later.time[0] > self.events_.time[-1]:
+            return later
+        clock = replace(later.clock, steps=steps + later.clock.steps)
+        return replace(later, time=later.time + steps, clock=clock)
+
+    def _extend_snapshots(self, later: Events) -> int:
+        """Cut the grown `events_` as before; return the first snapshot that needs training."""
+        old, clock = self.graphs_, self.events_.clock
+        if clock.steps:
+            steps = max(clock.steps, later.clock.steps or 0, int(self.events_.time[-1]) + 1)
+            self.events_ = replace(self.events_, clock=replace(clock, steps=steps))
+        new = self.graphs_ = Snapshots(self.events_, old.periods)
+        grown = np.append(new.stretches[: len(old)] != old.stretches, [[True, True]], axis=0)
+        first = int(grown.any(axis=1).argmax())
+        still_open = int(np.argmax(old.stretches[:, 1] == len(old.events)))
+        if first < still_open:
+            shown = later.clock.show(later.time[:1])[0], old.to_frame()["end"][still_open - 1]
+            raise InputError(
+                "an event at {} is older than the model's latest snapshot, and trained snapshots "
+                "never change: give events from {} on, or fit anew".format(*shown)
+            )
+        if first < len(old):
+            _LOG.info("new events fall in snapshot %d, so it is trained again", first)
+        return first
 
     def _keep(self, vectors: list[np.ndarray]) -> None:
         self._vectors = [np.ascontiguousarray(rows, dtype=np.float32) for rows in vectors]
@@ -155,8 +189,9 @@ class SnapshotModel(EmbeddingModel):
         return vectors
 
     def _memory(self, events: Events) -> int:
-        sizes = np.diff(cut(events, self.snapshots, self.stride).stretches)
-        rows = int(np.minimum(sizes, events.n_nodes).sum())
+        updating = hasattr(self, "graphs_")
+        graphs = Snapshots(events, self.graphs_.periods) if updating else self._cut(events)
+        rows = int(np.minimum(np.diff(graphs.stretches), events.n_nodes).sum())
         return (4 * rows + 8 * events.n_nodes) * getattr(self, "n_components", 0) + 16 * len(events)
 
     def _check_result(self) -> None:

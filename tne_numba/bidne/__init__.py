@@ -1,0 +1,1 @@
+"""Bi-DNE: community, closure and growth terms over snapshots."""

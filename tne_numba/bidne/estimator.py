@@ -1,0 +1,261 @@
+"""Bi-DNE: a vector per node per snapshot, shaped by communities, closure and growth."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from tne_numba.base.params import FLAG, Rule, number, one_of
+from tne_numba.base.snapshot import SnapshotModel
+from tne_numba.bidne.growth import Growth, count_growth
+from tne_numba.bidne.partitions import COMMUNITIES, Partitions, as_json
+from tne_numba.bidne.settings import Settings
+from tne_numba.bidne.training import Trained, Training
+from tne_numba.engine.trainer import Trainer, ensure_finite
+from tne_numba.errors import InputError
+from tne_numba.graph.events import Events
+from tne_numba.io.frames import as_events
+from tne_numba.io.model_file import Saved
+
+PAPER = {
+    "n_components": 48,
+    "alpha": 0.6,
+    "gamma": 1.0,
+    "beta_triad": 0.1,
+    "beta_growth": 0.01,
+    "causal": False,
+    "fade": 0.0,
+    "smoothness": 0.0,
+    "weight_power": 0.0,
+    "growth_loss": "squared",
+}
+
+
+class BiDNE(SnapshotModel):
+    """Bi-DNE (Complex & Intelligent Systems, 2024), causal and aligned by default.
+
+    Args:
+        snapshots: A count of equal spans, a span such as "30D" or "4 steps", or a calendar unit
+            such as "month". By default one for each given matrix or coarse tick, else 10.
+        stride: From one snapshot's start to the next one's, if they are to overlap.
+        n_components: The length of a vector.
+        n_epochs: Passes over each snapshot; "auto" gives small ones more.
+        n_negatives: Unlinked pairs drawn for each end of an edge.
+        learning_rate: The rate at a snapshot's first sample. It falls to 0 by the last.
+        batch_size: Samples in one kernel call.
+        alpha: α, the weight of a pair across two communities; within one it is 1 − α.
+            At 0.5, communities play no part.
+        gamma: γ, the margin that unlinked pairs keep.
+        beta_triad: β0, the weight of triadic closure; 0 switches it off.
+        beta_growth: β1, the weight of the growth law; at 0 it is fitted but moves no vector.
+        communities: "louvain"; a dict or Series from id to community; a list of those, one for
+            each snapshot; or a function from a snapshot's sparse matrix to a label for each row.
+        causal: Whether each snapshot starts from the one before and reads nothing later. If not,
+            as published, each starts at random and is trained with the next one in view, so
+            snapshots cannot be compared, and `fade` and `smoothness` do not apply.
+        fade: The share of its strength that an edge keeps from one snapshot to the next.
+        smoothness: λ, how firmly a node is held to its previous vector.
+        weight_power: An edge pulls with its weight to this power; 0 ignores weights.
+        growth_loss: "log" compares real and fitted growth by ratio, "squared" by difference.
+        random_state: The seed. The result is the same at any number of threads.
+        n_jobs: Threads; -1 is one for each core.
+        verbose: Whether to show a progress bar.
+
+    Attributes:
+        theta_: θ, the direction along which a common neighbour's lead makes a triad close.
+        phi_: φ, the growth law's scale.
+        omega_: ω, its power of the number of nodes.
+        epsilon_: ε, its power of decay with time.
+        loss_curve_: The mean loss of a sample in each epoch, averaged over the snapshots.
+
+    Example:
+        >>> from tne_numba.datasets import make_network
+        >>> model = BiDNE(snapshots=4).fit(make_network(60, 2000).events)
+        >>> model.transform(model.nodes_[:2], snapshot=3).shape
+        (2, 48)
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        **SnapshotModel._rules,
+        "alpha": number(0, 1),
+        "gamma": number(0, 10**6),
+        "beta_triad": number(0, 1000),
+        "beta_growth": number(0, 1000),
+        "communities": COMMUNITIES,
+        "causal": FLAG,
+        "fade": number(0, 1),
+        "smoothness": number(0, 10**6),
+        "weight_power": number(0, 1),
+        "growth_loss": one_of("log", "squared"),
+    }
+
+    def __init__(
+        self,
+        snapshots: int | str | None = None,
+        *,
+        stride: float | str | None = None,
+        n_components: int = 48,
+        n_epochs: int | str = "auto",
+        n_negatives: int = 2,
+        learning_rate: float = 0.1,
+        batch_size: int = 16384,
+        alpha: float = 0.4,
+        gamma: float = 1.0,
+        beta_triad: float = 0.1,
+        beta_growth: float = 0.01,
+        communities: Any = "louvain",
+        causal: bool = True,
+        fade: float = 0.5,
+        smoothness: float = 0.1,
+        weight_power: float = 0.0,
+        growth_loss: str = "log",
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.snapshots = snapshots
+        self.stride = stride
+        self.n_components = n_components
+        self.n_epochs = n_epochs
+        self.n_negatives = n_negatives
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.alpha = alpha
+        self.gamma = gamma
+        self.beta_triad = beta_triad
+        self.beta_growth = beta_growth
+        self.communities = communities
+        self.causal = causal
+        self.fade = fade
+        self.smoothness = smoothness
+        self.weight_power = weight_power
+        self.growth_loss = growth_loss
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @classmethod
+    def paper(cls, **params: Any) -> BiDNE:
+        """The published model and settings, but for `params`.
+
+        It is retrospective: a snapshot's vectors are trained with the next snapshot in view.
+        """
+        return cls(**{**PAPER, **params})
+
+    def partial_fit(self, events: Any, y: None = None) -> BiDNE:
+        """Add later events, in snapshots that go on as those of `fit` did.
+
+        The result is that of one fit on all events with these boundaries. Events may still fall in
+        the latest snapshot, which is then trained again; older ones are refused. A list of
+        matrices follows on from the last step. A retrospective model trains all snapshots again.
+        """
+        if self.__sklearn_is_fitted__():
+            events = self._following(as_events(events))
+        return self._partial_fit(events)
+
+    @property
+    def communities_(self) -> list[pd.Series]:
+        """For each snapshot, its active nodes' communities by id; −1 for none."""
+        check_is_fitted(self)
+        ids = (self.nodes_[self.graphs_.active(a)] for a in range(len(self._trained)))
+        return [
+            pd.Series(
+                trained.community,
+                pd.Index(nodes, name="node", tupleize_cols=False),
+                copy=True,
+                name="community",
+            )
+            for trained, nodes in zip(self._trained, ids, strict=True)
+        ]
+
+    @property
+    def growth_(self) -> pd.DataFrame:
+        """The real and the fitted number of never-seen edges in each snapshot from 1 on."""
+        check_is_fitted(self)
+        return self._growth.to_frame()
+
+    def describe(self) -> str:
+        """What was learned, in a few lines."""
+        check_is_fitted(self)
+        sizes = [len(trained.vectors) for trained in self._trained]
+        groups = [len(np.unique(each.community[each.community >= 0])) for each in self._trained]
+        order = "causal" if self.causal else "retrospective: each was trained with the next in view"
+        lines = [
+            f"snapshots: {len(sizes):,}, of {min(sizes):,} to {max(sizes):,} active nodes ({order})",
+            f"communities in a snapshot: {min(groups):,} to {max(groups):,}",
+            f"closure: |theta| = {np.linalg.norm(self.theta_):.3g}",
+        ]
+        if len(self._growth.reached()):
+            real, fitted = self.growth_.to_numpy().T
+            lines.append(
+                f"growth law: phi = {self.phi_:.3g}, omega = {self.omega_:.3g}, "
+                f"epsilon = {self.epsilon_:.3g}; off by {np.abs(fitted - real).mean():,.1f} "
+                f"of {real.mean():,.1f} new edges a snapshot"
+            )
+        return "\n".join(lines)
+
+    def _fit(self, events: Events, trainer: Trainer) -> None:
+        self.graphs_ = self._cut(events)
+        self._train(trainer, [], None)
+
+    def _update(self, earlier: Events, later: Events, trainer: Trainer) -> None:
+        if self.n_components != self.embedding_.shape[1]:
+            raise InputError("n_components has changed since fit: fit the model anew")
+        first = self._extend_snapshots(later)
+        self._train(trainer, self._trained[:first] if self.causal else [], self._growth)
+
+    def _train(self, trainer: Trainer, done: list[Trained], earlier: Growth | None) -> None:
+        settings = Settings(*(getattr(self, name) for name in Settings._fields))
+        partitions = Partitions(self.communities, self.events_, len(self.graphs_))
+        trained, growth = Training(self.graphs_, partitions, settings, trainer, done, earlier).run()
+        self._keep([each.vectors for each in trained])
+        self._learned(trained, growth)
+
+    def _learned(self, trained: list[Trained], growth: Growth) -> None:
+        self._trained, self._growth = trained, growth
+        self.theta_ = trained[-1].theta
+        log_phi, self.omega_, self.epsilon_ = growth.law.tolist()
+        with np.errstate(over="ignore"):
+            self.phi_ = float(np.exp(log_phi))
+        # Snapshots have their own numbers of epochs, so each curve is stretched to the longest.
+        curves = [each.losses for each in trained if len(each.vectors)]
+        along = np.linspace(0, 1, max(map(len, curves)))
+        stretched = [np.interp(along, np.linspace(0, 1, len(curve)), curve) for curve in curves]
+        self.loss_curve_ = np.mean(stretched, axis=0)
+
+    def _check_result(self) -> None:
+        super()._check_result()
+        ensure_finite(self.theta_, self._growth.law, self.loss_curve_)
+
+    def _saved_params(self) -> dict[str, Any]:
+        return {**super()._saved_params(), "communities": as_json(self.communities)}
+
+    def _state(self) -> dict[str, Any]:
+        _, community, losses, theta, law = zip(*self._trained, strict=True)
+        return {
+            **super()._state(),
+            "community": np.concatenate(community),
+            "epochs": np.array(list(map(len, losses)), dtype=np.int32),
+            "losses": np.concatenate(losses),
+            "theta": np.stack(theta),
+            "law": np.stack(law),
+            "growth": np.stack([self._growth.edges, self._growth.affinity]),
+        }
+
+    def _restore(self, saved: Saved) -> None:
+        super()._restore(saved)
+        count, ends = len(self._vectors), np.cumsum(list(map(len, self._vectors)))
+        community = np.split(saved.array("community", np.int32, (ends[-1],)), ends[:-1])
+        epochs = saved.rows("epochs", 10**6 + 1, (count,))
+        saved.require(epochs.min() > 0 and ends[-1] > 0, "epochs")
+        losses = np.split(saved.array("losses", np.float64, (epochs.sum(),)), epochs.cumsum()[:-1])
+        theta = saved.array("theta", np.float32, (count, self.embedding_.shape[1]))
+        law = saved.array("law", np.float64, (count, 3))
+        growth = count_growth(self.graphs_, self.growth_loss == "log")
+        growth.edges, growth.affinity = saved.array("growth", np.float64, (2, count - 1))
+        saved.require((growth.nodes[growth.reached()] > 1).all(), "growth")
+        growth.law = law[-1]
+        self._learned(list(map(Trained, self._vectors, community, losses, theta, law)), growth)

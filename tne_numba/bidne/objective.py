@@ -1,0 +1,194 @@
+"""One snapshot's share of L = Σ_a L_c + β0·L_t + β1·L_m, as SGD steps.
+
+The hinge and the growth law are springs between two rows, and run in the engine's blocks. Closure
+runs beside them on z = θ·u. Derived in docs/gradients/bidne.md, "From formula to kernel".
+"""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+import numpy as np
+from tqdm import tqdm
+
+from tne_numba.bidne.closure import closure_step, project, spread
+from tne_numba.bidne.community import hinge, influence
+from tne_numba.bidne.growth import Growth, affinity, mean_affinity
+from tne_numba.bidne.scene import Pairs, Scene
+from tne_numba.bidne.settings import Settings
+from tne_numba.engine.jit import inline, kernel
+from tne_numba.engine.rows import distance, prefetch_row, pull, pull_toward
+from tne_numba.engine.scalars import HALF, ONE, TWO, ZERO, clip
+from tne_numba.engine.schedule import Batch
+from tne_numba.engine.trainer import Objective, Trainer
+from tne_numba.engine.workers import Workers
+from tne_numba.graph.adjacency import position
+
+THETA_PACE = 20.0  # θ follows the mean gradient of a pair, at this multiple of the rate
+_AHEAD = 4  # samples between fetching rows and using them
+_GRAIN = 8192
+
+
+@dataclass
+class Shared:
+    """The parameters that belong to no node."""
+
+    theta: np.ndarray  # a matrix of one padded row
+    growth: Growth
+
+
+class SnapshotObjective(Objective):
+    """Trains `vectors`, the rows of a scene, in place.
+
+    Args:
+        step_number: The entry of the growth law that the scene's counted edges stand for.
+        anchors: The earlier vectors of the first rows, which `smoothness` holds them to.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        vectors: np.ndarray,
+        anchors: np.ndarray,
+        common: Shared,
+        step_number: int,
+        settings: Settings,
+    ) -> None:
+        self.scene, self.vectors, self.anchors = scene, vectors, anchors
+        self.common, self.step_number, self.settings = common, step_number, settings
+        self._rates: list[float] = []
+        self._other_losses: list[float] = []
+        self._closing: Future[float]
+
+    def run(self, trainer: Trainer, rates: np.ndarray, seed: int) -> np.ndarray:
+        """Train an epoch from each of `rates` to the next; return the mean losses of a sample."""
+        schedule = self.scene.schedule
+        self._rates, self._other_losses = ((rates[:-1] + rates[1:]) / 2).tolist(), []
+        self._measure_growth()
+        self._start_closure(trainer)
+        losses = trainer.train(
+            self,
+            schedule,
+            len(rates) - 1,
+            rates[0],
+            final_rate=rates[-1],
+            batch_size=self.settings.batch_size,
+            seed=seed,
+            progress=tqdm(disable=True),
+        )
+        return losses + np.array(self._other_losses) / max(schedule.n_samples, 1)
+
+    def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
+        real, settings = self.vectors.dtype.type, self.settings
+        numbers = map(real, (settings.alpha, settings.gamma, self._growth_slope, rate))
+        return spring_step(batch, self.vectors, self.scene.pairs, *numbers)
+
+    def settle(self, workers: Workers) -> None:
+        rate = self._rates.pop(0)
+        loss = self._finish_closure(workers, rate) + self._growth_loss
+        if self.settings.smoothness:
+            args = self.vectors, self.anchors, float(self.settings.smoothness), rate
+            loss += sum(workers.ranges(smooth_step, len(self.anchors), *args, grain=_GRAIN))
+        self._other_losses.append(loss)
+        self._measure_growth()
+        if self._rates:
+            self._start_closure(workers)
+
+    def _measure_growth(self) -> None:
+        """Fit the law to the vectors as they are, and see what it then asks of each edge."""
+        growth, count, beta = self.common.growth, self.scene.n_counted, self.settings.beta_growth
+        self._growth_loss = self._growth_slope = 0.0
+        if count:
+            growth.edges[self.step_number] = count
+            growth.affinity[self.step_number] = mean_affinity(self.vectors, *self.scene.measured)
+            growth.learn()
+            loss, slope = growth.edge_slope(self.step_number)
+            self._growth_loss, self._growth_slope = 2 * beta * count * loss, beta * slope
+
+    def _start_closure(self, workers: Workers) -> None:
+        theta, triads = self.common.theta, self.scene.triads
+        if len(triads.closes):
+            z, self._slope = np.zeros((2, len(self.vectors)))
+            workers.ranges(project, len(z), self.vectors, theta, z, grain=_GRAIN)
+            # Moving u by −rate·slope·θ moves z by ‖θ‖² times as much.
+            rate = self._rates[0] * self.settings.beta_triad * float(np.square(theta).sum())
+            self._closing = workers.submit(closure_step, triads, z, self._slope, rate)
+
+    def _finish_closure(self, workers: Workers, rate: float) -> float:
+        theta, n_pairs = self.common.theta, len(self.scene.triads.closes)
+        if not n_pairs:
+            return 0.0
+        beta, loss = self.settings.beta_triad, self._closing.result()
+
+        def spread_range(start: int, stop: int) -> np.ndarray:
+            rows, dl_dtheta = (self.vectors, self.scene.pairs.n_moving), np.zeros_like(theta)
+            spread(start, stop, *rows, theta, self._slope, float(rate * beta), dl_dtheta)
+            return dl_dtheta
+
+        dl_dtheta = np.sum(workers.ranges(spread_range, len(self.vectors), grain=_GRAIN), axis=0)
+        self.common.theta = theta - rate * THETA_PACE / n_pairs * dl_dtheta
+        return beta * loss
+
+
+@kernel
+def spring_step(
+    batch: Batch,
+    u: np.ndarray,
+    pairs: Pairs,
+    alpha: float,
+    gamma: float,
+    growth_slope: float,
+    rate: float,
+) -> float:
+    """For each edge (i, j): the hinge and the growth law on it, then the hinge on i's negatives."""
+    total, size = 0.0, len(batch.pair)
+    for s in range(size):
+        _prefetch(batch, min(s + _AHEAD, size - 1), u)
+        i, j, pair = batch.source[s], batch.target[s], batch.pair[s]
+        weight, d = pairs.strength[pair], distance(u, i, u, j)
+        loss, dl_dd = hinge(d, ONE, influence(pairs.community, i, j, alpha), gamma)
+        dl_dd *= weight
+        if pairs.counted[pair]:
+            dl_dd += growth_slope * affinity(d)[1]
+        _spring(u, i, j, pairs.n_moving, TWO * rate * dl_dd)
+        for k in range(batch.negatives.shape[1] if i < pairs.n_moving else 0):
+            n = batch.negatives[s, k]
+            if n >= 0:
+                xi = influence(pairs.community, i, n, alpha)
+                apart, dl_dd = hinge(distance(u, i, u, n), -ONE, xi, gamma)
+                if apart > ZERO and position(pairs.current, i, n) < 0:
+                    loss += apart
+                    _spring(u, i, n, pairs.n_moving, TWO * rate * weight * dl_dd)
+        total += weight * loss
+    return total
+
+
+@kernel
+def smooth_step(
+    start: int, stop: int, u: np.ndarray, anchors: np.ndarray, smoothness: float, rate: float
+) -> float:
+    """The loss λ·‖u − u′‖² of each row and its earlier self u′: a spring with ∂L/∂d = λ."""
+    total = 0.0
+    for i in range(start, stop):
+        total += smoothness * distance(u, i, anchors, i)
+        pull_toward(u, i, anchors, i, clip(2 * rate * smoothness, 1.0))
+    return total
+
+
+@inline
+def _spring(u: np.ndarray, i: int, j: int, n_moving: int, strength: float) -> None:
+    """`pull`, where a silent end stays. At a strength of ½ two ends meet, so none is greater."""
+    strength = clip(strength, HALF)
+    if max(i, j) < n_moving:
+        pull(u, i, j, strength)
+    else:
+        pull_toward(u, min(i, j), u, max(i, j), strength)
+
+
+@inline
+def _prefetch(batch: Batch, s: int, u: np.ndarray) -> None:
+    prefetch_row(u, batch.source[s])
+    prefetch_row(u, batch.target[s])
+    for k in range(batch.negatives.shape[1]):
+        prefetch_row(u, batch.negatives[s, k])

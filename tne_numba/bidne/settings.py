@@ -1,0 +1,24 @@
+"""The hyper-parameters that training reads."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    """`BiDNE`'s parameters of the same names, as they were when fitting began."""
+
+    n_components: int
+    n_epochs: int | str
+    n_negatives: int
+    learning_rate: float
+    batch_size: int
+    alpha: float
+    gamma: float
+    beta_triad: float
+    beta_growth: float
+    causal: bool
+    fade: float
+    smoothness: float
+    weight_power: float
+    growth_loss: str
