@@ -79,6 +79,14 @@ class EmbeddingModel(Model):
         true, false = (np.square(u[source] - u[ends]).sum(axis=1) for ends in (target, other))
         return float(np.mean(np.sign(false - true) + 1) / 2)
 
+    def describe(self) -> dict[str, str]:
+        facts = super().describe()
+        facts["vectors"] = "{:,} × {:,}".format(*self.embedding_.shape)
+        if len(self.loss_curve_):
+            first, last = self.loss_curve_[[0, -1]]
+            facts["loss"] = f"{first:.4g} to {last:.4g} over {len(self.loss_curve_):,} epochs"
+        return facts
+
     def _rows(self, nodes: Ids | None) -> np.ndarray:
         check_is_fitted(self)
         return np.arange(len(self.nodes_)) if nodes is None else self.events_.index.rows(nodes)

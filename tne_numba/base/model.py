@@ -36,6 +36,7 @@ class Model(BaseEstimator):
     """
 
     _rules: ClassVar[dict[str, Rule]] = {}  # for parameters beyond the shared ones
+    _fixed: ClassVar[tuple[str, ...]] = ("n_components",)  # parameters that an update must keep
     _keeps_loops: ClassVar[bool] = False
     events_: Events
 
@@ -57,7 +58,7 @@ class Model(BaseEstimator):
         self.check_params()
         events = self._usable(as_events(events))
         draft = type(self)(**self.get_params(deep=False))
-        draft.events_ = events
+        draft._begin(events)
         return self._adopt(draft, lambda trainer: draft._fit(events, trainer))
 
     def _partial_fit(self: M, events: Any) -> M:
@@ -65,11 +66,18 @@ class Model(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             return self.fit(events)
         self.check_params()
+        for name, value in self._shape_.items():
+            if getattr(self, name) != value:
+                raise InputError(f"{name} was {value!r} in fit, and an update cannot change it")
         earlier = self.events_
         later = self._usable(as_events(events))
         draft = copy.copy(self)
         draft.events_ = earlier.extend(later)
         return self._adopt(draft, lambda trainer: draft._update(earlier, later, trainer))
+
+    def _begin(self, events: Events) -> None:
+        self.events_ = events
+        self._shape_ = {name: getattr(self, name) for name in self._fixed if hasattr(self, name)}
 
     def _usable(self, events: Events) -> Events:
         return events if self._keeps_loops else events.without_loops()
@@ -94,6 +102,11 @@ class Model(BaseEstimator):
         state = {"events": self.events_, **self._state()}
         write_model(path, model_name(type(self)), self._saved_params(), state)
 
+    def describe(self) -> dict[str, str]:
+        """What `tne info` says of a fitted model beyond its events and parameters, by heading."""
+        check_is_fitted(self)
+        return {}
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "events_")
 
@@ -114,7 +127,7 @@ class Model(BaseEstimator):
 
     def _saved_params(self) -> dict[str, Any]:
         """The parameters as JSON can hold them."""
-        params = self.get_params(deep=False)
+        params = self.get_params(deep=False) | self._shape_
         if isinstance(params.get("random_state"), np.random.RandomState):
             params["random_state"] = None
         return params
@@ -134,7 +147,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         model = model_class(saved.model)().set_params(**saved.params)
         model.check_params()
-        model.events_ = saved.events("events")
+        model._begin(saved.events("events"))
         model._restore(saved)
     except ValueError as error:
         raise InputError(f"{os.fspath(path)} is not a valid model: {error}") from error

@@ -75,6 +75,7 @@ class Schedule:
         self.ways = 2 if both_ways else 1
         self.n_samples = self.ways * len(source)
         degree = np.bincount(source, minlength=n_nodes) + np.bincount(target, minlength=n_nodes)
+        self.degree = degree
         self.noise = degree**0.75 if noise is None else noise
         self.n_parts = count_parts(np.count_nonzero(degree), self.n_samples)
         self.blocks = round_robin(self.n_parts)
