@@ -14,6 +14,7 @@ from tne_numba.io.atomic import replacing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.legend import Legend
 
 INK, MUTED, FAINT = "#22262b", "#6b7280", "#d9dce1"
 BLUE, ORANGE = "#2f6fb5", "#e8832a"
@@ -33,7 +34,7 @@ def new_figure(size: tuple[float, float], figure: Figure | None = None) -> Figur
     if figure is None:
         figure = require("matplotlib.pyplot", "plot").figure()
     figure.set_size_inches(size)
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.07)
     return figure
 
 
@@ -56,6 +57,15 @@ def chart(ax: Axes, title: str, x: str, y: str) -> Axes:
     ax.grid(axis="y", color=FAINT, linewidth=0.5)
     ax.set_axisbelow(True)
     return ax
+
+
+def add_legend(owner: Any, handles: list[Any], names: list[str], **style: Any) -> Legend:
+    """A legend on axes or a figure, with its names as typed."""
+    # The names are set afterwards, since a legend drops those that start with an underscore.
+    legend = owner.legend(handles, ["·"] * len(handles), frameon=False, fontsize=8.5, **style)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, color=INK, **LITERAL)
+    return legend
 
 
 def shown(name: Any) -> str:

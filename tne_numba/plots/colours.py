@@ -13,7 +13,7 @@ from tne_numba.errors import InputError, require
 from tne_numba.graph.communities import louvain
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
-from tne_numba.plots.canvas import FAINT, INK, LITERAL, MUTED, shown
+from tne_numba.plots.canvas import FAINT, LITERAL, MUTED, add_legend, shown
 
 PALETTE = (
     *("#2f6fb5", "#e8832a", "#2e9e5b", "#d63f4c", "#8a5fc4", "#17aec2", "#e072b4", "#8c5a3c"),
@@ -48,15 +48,11 @@ class Colouring:
             return
         line = require("matplotlib.lines", "plot").Line2D
         dots = [line([], [], marker="o", linestyle="", color=colour) for _, colour in self.key]
-        # Texts are set afterwards, since a legend drops labels that start with an underscore.
-        legend = owner.legend(
-            dots, ["·"] * len(dots), frameon=False, fontsize=8.5, handletextpad=0, **placement
-        )
+        names = [name for name, _ in self.key]
+        legend = add_legend(owner, dots, names, handletextpad=0, **placement)
         legend.set_alignment("left")
         legend.set_title(self.title, prop={"size": 9})
         legend.get_title().set(color=MUTED, **LITERAL)
-        for text, (name, _) in zip(legend.get_texts(), self.key, strict=True):
-            text.set(text=name, color=INK, **LITERAL)
 
 
 def colouring(events: Events, labels: Any = None) -> Colouring:

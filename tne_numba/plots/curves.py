@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tne_numba.errors import InputError
-from tne_numba.plots.canvas import BLUE, ORANGE, axes_or_new, chart, needs
+from tne_numba.plots.canvas import BLUE, ORANGE, add_legend, axes_or_new, chart, needs
+from tne_numba.plots.colours import PALETTE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,9 +20,10 @@ def loss_curve(model: Any, *, label: str | None = None, ax: Axes | None = None) 
     if not len(loss):
         raise InputError(f"{type(model).__name__} has no loss curve to plot")
     ax = axes_or_new(ax)
-    _line(ax, np.arange(1, len(loss) + 1), loss, color=None if ax.lines else BLUE, label=label)
-    if label is not None:
-        ax.legend(frameon=False, fontsize=8.5)
+    colour, name = PALETTE[len(ax.lines) % len(PALETTE)], label or type(model).__name__
+    _line(ax, np.arange(1, len(loss) + 1), loss, color=colour, label=name)
+    if label or len(ax.lines) > 1:
+        _key(ax)
     return chart(ax, "Training loss", "epoch", "mean loss of a sample")
 
 
@@ -35,7 +37,7 @@ def growth(model: Any, *, ax: Axes | None = None) -> Axes:
     _line(ax, table.index, table["fitted"], color=ORANGE, linestyle="--", label="fitted")
     ax.set_ylim(0, 1.1 * max(table[["real", "fitted"]].max(axis=None), 1))
     ax.yaxis.set_major_formatter("{x:,.10g}")
-    ax.legend(frameon=False, fontsize=8.5)
+    _key(ax)
     return chart(ax, "Growth", "snapshot", "pairs linked for the first time")
 
 
@@ -54,3 +56,7 @@ def drift(model: Any, *, ax: Axes | None = None) -> Axes:
 def _line(ax: Axes, steps: Any, values: Any, **style: Any) -> None:
     ax.plot(steps, values, marker="o" if len(steps) <= 40 else "", markersize=3.5, **style)
     ax.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+
+
+def _key(ax: Axes) -> None:
+    add_legend(ax, list(ax.lines), [str(line.get_label()) for line in ax.lines])

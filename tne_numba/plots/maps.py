@@ -10,19 +10,10 @@ import pandas as pd
 
 from tne_numba.base.embedding import EmbeddingModel, Ids
 from tne_numba.base.snapshot import SnapshotModel
-from tne_numba.errors import InputError, require
-from tne_numba.plots.canvas import (
-    FAINT,
-    INK,
-    LITERAL,
-    MUTED,
-    axes_or_new,
-    heading,
-    needs,
-    new_figure,
-    shown,
-)
-from tne_numba.plots.colours import Colouring, colouring
+from tne_numba.errors import InputError
+from tne_numba.plots.canvas import INK, axes_or_new, heading, needs, new_figure
+from tne_numba.plots.colours import colouring
+from tne_numba.plots.marks import draw_dots, draw_names, draw_paths
 from tne_numba.plots.projection import Projection, fit_projection
 
 if TYPE_CHECKING:
@@ -31,7 +22,6 @@ if TYPE_CHECKING:
 MAP_SIZE = (8.0, 5.5)
 PANELS = 6  # snapshots shown unless some are chosen
 MOVERS = 3  # nodes followed unless some are chosen
-MOST_DOTS = 200_000  # more would only cover each other
 BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1), "borderaxespad": 0.3}
 
 
@@ -66,8 +56,8 @@ def node_map(
         project, vectors, rows = _shared_projection(model, projection), *_state(model, a)
         chosen, title = chosen[np.isin(chosen, rows)], f"{len(rows):,} nodes, {_period(model, a)}"
     ax = axes_or_new(ax, MAP_SIZE)
-    _dots(ax, project, vectors, rows, colours, len(rows))
-    _name(ax, project(vectors[chosen]), model.nodes_[chosen], colours.rgb[chosen])
+    draw_dots(ax, project, vectors, rows, colours, len(rows))
+    draw_names(ax, project(vectors[chosen]), model.nodes_[chosen], colours.rgb[chosen])
     heading(ax, title)
     if legend:
         colours.explain(ax, ax, **BESIDE)
@@ -91,8 +81,8 @@ def node_paths(
     colours, project = colouring(model.events_, labels), _shared_projection(model, projection)
     rows, paths = np.arange(len(model.nodes_)), _paths(model, followed, project)
     ax = axes_or_new(ax, MAP_SIZE)
-    _dots(ax, project, model.embedding_, rows, colours, len(rows))
-    _trails(ax, paths, model.nodes_[followed], colours.rgb[followed])
+    draw_dots(ax, project, model.embedding_, rows, colours, len(rows))
+    draw_paths(ax, paths, model.nodes_[followed], colours.rgb[followed])
     heading(ax, f"Paths over {len(model.graphs_):,} snapshots")
     if legend:
         colours.explain(ax, ax, **BESIDE)
@@ -133,13 +123,13 @@ def snapshot_maps(
     axes, paths = np.ravel(axes), _paths(model, followed, project)
     most = max(len(model.graphs_.active(a)) for a in numbers)
     for ax, a in zip(axes, numbers, strict=True):
-        _dots(ax, project, *_state(model, a), colours, most * min(len(numbers), 4))
-        _trails(ax, paths[:, : a + 1], model.nodes_[followed], colours.rgb[followed])
+        draw_dots(ax, project, *_state(model, a), colours, most * min(len(numbers), 4))
         ax.set_title(_period(model, a), loc="left", fontsize=9.5, color=INK)
-    corners = np.concatenate([ax.dataLim.get_points() for ax in axes])
-    for ax in axes:
-        ax.update_datalim(corners)  # skips the infinite corners of an empty snapshot
+    corners = np.concatenate([*paths, *(ax.dataLim.get_points() for ax in axes)])
+    for ax, a in zip(axes, numbers, strict=True):
+        ax.update_datalim(corners)  # skips what is not finite: unborn nodes, empty snapshots
         ax.autoscale_view()
+        draw_paths(ax, paths[:, : a + 1], model.nodes_[followed], colours.rgb[followed])
     if legend:
         colours.explain(axes[0].figure, axes.tolist(), loc="outside right upper")
     return axes
@@ -224,69 +214,3 @@ def _period(model: Any, a: int) -> str:
     short = np.diff(bounds[:, 0]).min(initial=np.ptp(bounds[0])) < pd.Timedelta("23h").value
     start = clock.show(bounds[:, 0])[a]
     return f"snapshot {a}, from {start:%Y-%m-%d}" + (f" {start:%H:%M}" if short else "")
-
-
-def _dots(
-    ax: Axes,
-    project: Projection,
-    vectors: np.ndarray,
-    rows: np.ndarray,
-    colours: Colouring,
-    crowd: int,
-) -> None:
-    """Dots sized for a `crowd`, in random order so that no class hides another."""
-    rows = np.random.RandomState(0).permutation(rows)[:MOST_DOTS]
-    rows = rows[np.argsort(colours.is_named[rows], kind="stable")]
-    size = float(np.clip(1500 / max(crowd, 1) ** 0.67, 0.8, 45))
-    x, y = project(vectors[rows]).T
-    ax.scatter(x, y, size, colours.rgb[rows], alpha=0.85, linewidths=0, rasterized=crowd > 5000)
-    ax.set(xticks=[], yticks=[])
-    ax.spines[:].set_color(FAINT)
-    ax.margins(0.06)
-
-
-def _trails(ax: Axes, paths: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -> None:
-    """Each path from a hollow start to its named end, with an arrow on its longest step."""
-    begun = ~np.isnan(paths[:, -1, 0])
-    for path in paths[begun]:
-        path = path[~np.isnan(path[:, 0])]
-        ax.plot(*path.T, color=INK, linewidth=1, marker="o", markersize=2, alpha=0.75)
-        ax.plot(*path[0], marker="o", markersize=5, color=INK, markerfacecolor="white")
-        steps = np.linalg.norm(np.diff(path, axis=0), axis=1)
-        if steps.max(initial=0) > 0.1 * ax.dataLim.width:
-            tail, head = path[steps.argmax() :][:2]
-            arrow = {"arrowstyle": "-|>", "color": INK, "linewidth": 0, "mutation_scale": 14}
-            ax.annotate("", 0.4 * tail + 0.6 * head, tail, arrowprops=arrow)
-    _name(ax, paths[begun, -1], ids[begun], rgb[begun])
-
-
-def _name(ax: Axes, places: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -> None:
-    """Ring the places and write their ids, toward the middle and clear of each other."""
-    if not len(places):
-        return
-    ax.scatter(*places.T, 50, rgb, edgecolors=INK, linewidths=1.2, zorder=3)
-    halo = [require("matplotlib.patheffects", "plot").withStroke(linewidth=3, foreground="white")]
-    low, extent = ax.dataLim.min, np.maximum(ax.dataLim.size, 1e-30)
-    points = ax.bbox.size * 72 / ax.figure.dpi
-    taken: list[np.ndarray] = []
-    for place, name in zip(places, ids, strict=True):
-        spot = (place - low) / extent * points
-        inward = np.where(spot < points / 2, 1, -1)
-        offsets = [inward * (12, 10 + 12 * line) for line in range(len(ids))]
-        clear = (o for o in offsets if not any(all(abs(spot + o - t) < (70, 11)) for t in taken))
-        offset = next(clear, offsets[0])
-        taken.append(spot + offset)
-        ax.annotate(
-            shown(name),
-            place,
-            offset,
-            textcoords="offset points",
-            horizontalalignment="left" if inward[0] > 0 else "right",
-            verticalalignment="center",
-            arrowprops={"arrowstyle": "-", "color": MUTED, "linewidth": 0.6, "shrinkA": 0},
-            fontsize=8.5,
-            color=INK,
-            path_effects=halo,
-            in_layout=False,
-            **LITERAL,
-        )

@@ -26,15 +26,15 @@ if TYPE_CHECKING:
 
 CORNERS = {"x": (-0.3, -0.1), "m": (0.0, 0.3), "y": (0.3, -0.1)}  # within a tile of side 1
 ARROWS = {"→": "-|>", "←": "<|-", "↔": "<|-|>"}
-UNITS = {
-    "years": "8766h",
-    "days": "1D",
-    "hours": "1h",
-    "minutes": "1min",
-    "seconds": "1s",
-    "milliseconds": "1ms",
-    "microseconds": "1us",
-    "nanoseconds": "1ns",
+UNITS = {  # in seconds
+    "years": 365.25 * 86_400,
+    "days": 86_400,
+    "hours": 3600,
+    "minutes": 60,
+    "seconds": 1,
+    "milliseconds": 1e-3,
+    "microseconds": 1e-6,
+    "nanoseconds": 1e-9,
 }
 
 
@@ -59,7 +59,7 @@ def _tile(ax: Axes, centre: np.ndarray, name: str, weight: float, strength: floa
     """One type, such as "x→m←y", on a tile that is the darker the more it weighs."""
     patches = require("matplotlib.patches", "plot")
     used = weight > 0
-    ink, tint = (INK, 0.04 + 0.42 * strength) if used else (FAINT, 0.02)
+    ink, tint = (INK, 0.04 + 0.42 * strength**2) if used else (FAINT, 0.02)
     ax.add_patch(patches.Rectangle(centre - 0.48, 0.96, 0.96, color=BLUE, alpha=tint, linewidth=0))
     at = {node: centre + corner for node, corner in CORNERS.items()}
     for node, place in at.items():
@@ -82,9 +82,8 @@ def _tile(ax: Axes, centre: np.ndarray, name: str, weight: float, strength: floa
 
 def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
     """How long it takes MTNE's nodes to forget half of an event, in the user's time unit."""
-    lives = np.log(2) / np.asarray(needs(model, "decay_", "decays"), dtype=np.float64)
-    unit, length = _readable_unit(model.events_.clock, np.median(lives))
-    lives = lives / length
+    needs(model, "type_weights_", "decays of MTNE's kind")
+    lives, unit = _in_readable_unit(model.half_lives(), model.events_.clock)
     median = np.median(lives)
     ax = axes_or_new(ax)
     ax.hist(lives, np.geomspace(lives.min() / 1.2, lives.max() * 1.2, 42), color=BLUE, rwidth=0.9)
@@ -100,15 +99,14 @@ def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
     return chart(ax, "How fast nodes forget", f"half-life in {unit}", "nodes")
 
 
-def _readable_unit(clock: Clock, typical: float) -> tuple[str, float]:
-    """The largest unit of which `typical` is at least two, and its length on the clock."""
+def _in_readable_unit(spans: pd.Series, clock: Clock) -> tuple[np.ndarray, str]:
+    """The spans in the largest unit of which their median is at least two, and its name."""
     if clock.unit is None:
-        return "steps" if clock.steps else "units of time", 1.0
-    lengths = {
-        name: pd.Timedelta(span) / pd.Timedelta(1, clock.unit) for name, span in UNITS.items()
-    }
-    name = next((name for name in UNITS if typical >= 2 * lengths[name]), "nanoseconds")
-    return name, lengths[name]
+        return spans.to_numpy(), "steps" if clock.steps else "units of time"
+    ticks = np.maximum(spans / pd.Timedelta(1, "ns"), 1) if clock.dated else spans
+    seconds = ticks.to_numpy() * (pd.Timedelta(1, clock.unit) / pd.Timedelta(1, "s"))
+    name = next((name for name in UNITS if np.median(seconds) >= 2 * UNITS[name]), "nanoseconds")
+    return seconds / UNITS[name], name
 
 
 def _rounded(value: float) -> str:
