@@ -1,0 +1,113 @@
+"""DynamicTriad (Zhou, Yang, Ren, Wu and Zhuang, AAAI 2018): homophily, closure and smoothness.
+
+    loss = Σ_a [ Σ_edges w_ij Σ_n max(0, d(i,j) − d(i,n) + margin) + β₀ L_t(a) ]
+           + β₁ Σ_a Σ_i ‖u_i(a+1) − u_i(a)‖²
+
+n is a node that i has no edge to. L_t is the closure term that Bi-DNE took over
+(bidne/closure.py), with the plain weights c_i = w_ik.
+"""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import ClassVar
+
+import numpy as np
+
+from tne_numba.base.params import POSITIVE, Rule, number
+from tne_numba.base.snapshot import SnapshotModel
+from tne_numba.baselines.sampling import count_epochs
+from tne_numba.baselines.triad_terms import Chain
+from tne_numba.engine import Trainer
+from tne_numba.engine.random import derive
+from tne_numba.graph.events import Events
+from tne_numba.graph.snapshots import Snapshots
+
+
+class DynamicTriad(SnapshotModel):
+    """A vector for each snapshot. Retrospective, as published: later snapshots shape earlier ones.
+
+    Args:
+        n_components: The length of a vector.
+        snapshots: How to cut time: a count, a span such as "30D", or a unit such as "month".
+        stride: From one snapshot's start to the next one's, if they are to overlap.
+        margin: How much nearer than a stranger a neighbour should be, in squared distance.
+        beta_triad: β₀, the weight of triadic closure.
+        smoothness: β₁, the weight of staying near the vectors before and after.
+        n_epochs: Passes through all snapshots, or "auto".
+        n_negatives: Negatives for each end of an edge.
+        learning_rate: The first rate; it falls linearly to zero.
+        batch_size: Samples a kernel call.
+        random_state: The seed.
+        n_jobs: Threads; -1 is one a core. The result does not depend on it.
+        verbose: Whether to show progress.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        **SnapshotModel._rules,
+        "margin": POSITIVE,
+        "beta_triad": number(0),
+        "smoothness": number(0),
+    }
+
+    def __init__(
+        self,
+        n_components: int = 48,
+        *,
+        snapshots: int | str | None = None,
+        stride: float | str | None = None,
+        margin: float = 1.0,
+        beta_triad: float = 0.1,
+        smoothness: float = 0.3,
+        n_epochs: int | str = "auto",
+        n_negatives: int = 2,
+        learning_rate: float = 0.1,
+        batch_size: int = 8192,
+        random_state: int | None = 0,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.snapshots = snapshots
+        self.stride = stride
+        self.margin = margin
+        self.beta_triad = beta_triad
+        self.smoothness = smoothness
+        self.n_epochs = n_epochs
+        self.n_negatives = n_negatives
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _embed(self, graphs: Snapshots, trainer: Trainer) -> list[np.ndarray]:
+        chain = Chain(graphs, self.n_components, self.n_negatives, self.margin, trainer)
+        n_samples = sum(link.schedule.n_samples for link in chain.links)
+        n_epochs = count_epochs(self.n_epochs, 1e6 + 10 * n_samples, n_samples, most=30)
+        rates = np.linspace(self.learning_rate, 0, n_epochs + 1)
+        losses = np.zeros(n_epochs)
+        with trainer.progress(n_epochs * n_samples) as bar:
+            for epoch, link in product(range(n_epochs), chain.links):
+                if epoch == 0:
+                    chain.inherit(link)
+                rate, seed = rates[epoch], derive(trainer.seed, epoch, link.first)
+                (mean,) = trainer.train(
+                    link,
+                    link.schedule,
+                    1,
+                    rate,
+                    final_rate=rates[epoch + 1],
+                    batch_size=self.batch_size,
+                    seed=seed,
+                    progress=bar,
+                )
+                rate = float(rate + rates[epoch + 1]) / 2
+                losses[epoch] += mean * link.schedule.n_samples
+                losses[epoch] += chain.close(link, self.beta_triad, rate)
+                losses[epoch] += chain.smooth(link, self.smoothness, rate)
+        self.loss_curve_ = losses / n_samples
+        return [rows[:, : self.n_components] for rows in chain.by_snapshot()]
+
+    def _memory(self, events: Events) -> int:
+        return 2 * super()._memory(events) + 64 * len(events)

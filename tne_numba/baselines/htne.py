@@ -1,0 +1,148 @@
+"""HTNE (Zuo et al., KDD 2018): a Hawkes process over the source's latest neighbours.
+
+In the terms of hawkes.py, a neighbour's influence is its attention weight times its decay:
+
+    I_h = w_h κ_h        w = softmax(−d(x,h))        κ_h = exp(−δ_x · age_h)
+"""
+
+from __future__ import annotations
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from tne_numba.base.embedding import EmbeddingModel
+from tne_numba.base.params import Rule, whole
+from tne_numba.baselines.hawkes import (
+    Hawkes,
+    Nodes,
+    Owed,
+    Sides,
+    excite,
+    fade,
+    move_decay,
+    prefetch_side,
+    respond,
+)
+from tne_numba.baselines.sampling import count_epochs
+from tne_numba.engine import Batch, Trainer, inline, kernel, random_rows
+from tne_numba.engine.rows import add_scaled, distance, pull_toward, zero_rows
+from tne_numba.engine.scalars import HALF, ONE, TWO, clip
+from tne_numba.graph.events import Events
+
+
+class HTNE(EmbeddingModel):
+    """Vectors in which a node's next partner is near it and near its latest partners.
+
+    Direction is ignored: each event trains from both ends.
+
+    Args:
+        n_components: The length of a vector.
+        n_neighbours: How many of a node's latest events excite its next one.
+        n_epochs: How many times to draw as many events as there are, or "auto".
+        n_negatives: Negatives for each end of an event.
+        learning_rate: The first rate; it falls linearly to zero.
+        batch_size: Samples a kernel call.
+        random_state: The seed.
+        n_jobs: Threads; -1 is one a core. The result does not depend on it.
+        verbose: Whether to show progress.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"n_neighbours": whole(0, 100)}
+
+    def __init__(
+        self,
+        n_components: int = 64,
+        *,
+        n_neighbours: int = 2,
+        n_epochs: int | str = "auto",
+        n_negatives: int = 3,
+        learning_rate: float = 0.1,
+        batch_size: int = 8192,
+        random_state: int | None = 0,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbours = n_neighbours
+        self.n_epochs = n_epochs
+        self.n_negatives = n_negatives
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _objective(self, events: Events, vectors: np.ndarray) -> Hawkes:
+        return HTNEObjective(events, vectors, self.n_neighbours, self.n_negatives)
+
+    def _fit(self, events: Events, trainer: Trainer) -> None:
+        vectors = random_rows(events.n_nodes, self.n_components, trainer.seed, 0.5)
+        objective = self._objective(events, vectors)
+        n_epochs = count_epochs(self.n_epochs, 100 * events.n_nodes + 1e5, len(events))
+        self.loss_curve_ = objective.train(trainer, n_epochs, self.learning_rate, self.batch_size)
+        self.embedding_ = vectors[:, : self.n_components].copy()
+
+    def _memory(self, events: Events) -> int:
+        owed = 4 * events.n_nodes * (8 * self.n_components + 32 * self.n_neighbours)
+        return super()._memory(events) + owed
+
+
+class HTNEObjective(Hawkes):
+    """A sample is one side. A neighbour's second anchor is u_x, for the attention's spring."""
+
+    def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
+        vectors, size = self.nodes.vectors, len(batch.pair)
+        ends = np.column_stack([batch.target, batch.negatives])
+        sides = self.sides(batch.pair, batch.source, ends)
+        rows = zero_rows(2 * size, vectors.shape[1], vectors.dtype)
+        owed = self.owe(batch, sides, np.arange(2 * size).reshape(size, 2), rows)
+        attention = np.empty(self.n_neighbours, vectors.dtype)
+        return _step(sides, self.nodes, owed, vectors.dtype.type(rate), attention)
+
+
+@kernel
+def _step(sides: Sides, nodes: Nodes, owed: Owed, rate: float, attention: np.ndarray) -> float:
+    loss = 0.0
+    for s in range(len(sides.node)):
+        prefetch_side(sides, s + 1, nodes)
+        _influence(sides, s, nodes, attention)
+        excite(sides, s, nodes)
+        loss += respond(sides, s, nodes, owed, rate, ONE)
+        _influence_gradient(sides, s, nodes, owed, rate, attention)
+    return loss
+
+
+@inline
+def _influence(sides: Sides, s: int, nodes: Nodes, w: np.ndarray) -> None:
+    x, nearest, total = sides.node[s], math.inf, 0.0
+    for h in range(sides.count[s]):
+        w[h] = distance(nodes.vectors, x, nodes.frozen, sides.near[s, h])
+        nearest = min(nearest, w[h])
+    for h in range(sides.count[s]):
+        w[h] = math.exp(nearest - w[h])
+        total += w[h]
+    decay = math.exp(nodes.log_decay[x])
+    for h in range(sides.count[s]):
+        w[h] /= total
+        sides.influence[s, h] = w[h] * fade(decay, sides.age[s, h])
+
+
+@inline
+def _influence_gradient(
+    sides: Sides, s: int, nodes: Nodes, owed: Owed, rate: float, w: np.ndarray
+) -> None:
+    """With b_h = I_h ∂L/∂I_h: ∂L/∂ρ = −δ Σ b_h age_h and ∂L/∂d(x,h) = w_h Σ b − b_h."""
+    x, total, aged = sides.node[s], 0.0, 0.0
+    for h in range(sides.count[s]):
+        b = sides.influence[s, h] * sides.by_influence[s, h]
+        total, aged = total + b, aged + b * sides.age[s, h]
+    add_scaled(owed.rows, owed.anchor[s, 1], nodes.vectors, x, ONE)
+    for h in range(sides.count[s]):
+        by_gap = w[h] * total - sides.influence[s, h] * sides.by_influence[s, h]
+        strength = clip(TWO * rate * by_gap, HALF)
+        pull_toward(nodes.vectors, x, nodes.frozen, sides.near[s, h], strength)
+        owed.own[s, h] -= strength
+        owed.factor[s, h, 1] = strength
+    move_decay(nodes, x, rate * math.exp(nodes.log_decay[x]) * aged)

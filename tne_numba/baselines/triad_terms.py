@@ -1,0 +1,165 @@
+"""The three terms of DynamicTriad's loss as SGD steps. The formula is in dynamictriad.py."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from tne_numba.baselines.sampling import damped
+from tne_numba.bidne.closure import closure_step, project, spread
+from tne_numba.bidne.triads import Triads, sample_triads
+from tne_numba.engine import Batch, Objective, Schedule, Trainer, kernel, random_rows
+from tne_numba.engine.random import derive
+from tne_numba.engine.rows import distance, prefetch_row, pull, zero_rows
+from tne_numba.engine.scalars import HALF, TWO, clip
+from tne_numba.graph.adjacency import Adjacency, adjacency, position
+from tne_numba.graph.snapshots import Snapshots, upper_triangle
+
+THETA_PACE = 10.0  # θ follows the mean gradient of a pair, at this multiple of the rate
+_AHEAD = 3  # samples between asking for a row and using it
+
+
+class Link(Objective):
+    """One snapshot of the chain, whose `step` is the ranking hinge.
+
+    Attributes:
+        first: Where its `vectors` start among the chain's.
+        triads: A sample of its open triads; None where no snapshot with edges comes next.
+    """
+
+    def __init__(self, graphs: Snapshots, a: int, chain: Chain) -> None:
+        self.first, self.margin = int(chain.starts[a]), chain.margin
+        self.vectors = chain.vectors[self.first : chain.starts[a + 1]]
+        graph = damped(graphs.local(a))
+        self.number, self.graph = a, adjacency(graph)
+        source, target, weight = upper_triangle(graph)
+        self.weight, n = weight.astype(self.vectors.dtype), len(self.vectors)
+        self.schedule = Schedule(source, target, n, chain.n_negatives, noise=np.ones(n))
+        self.triads: Triads | None = None
+
+    def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
+        real = self.vectors.dtype.type
+        return _rank(batch, self.vectors, self.graph, self.weight, real(self.margin), real(rate))
+
+
+class Chain:
+    """The vectors of each snapshot's active nodes, one snapshot after another.
+
+    Attributes:
+        links: The snapshots that have edges.
+        earlier: For each row, the same node's last row before it, or −1.
+        stiffness: One over the snapshots between those two rows. It is all that is left of the
+            smoothness term once a silent node's vectors take their best values, on the line.
+    """
+
+    def __init__(
+        self,
+        graphs: Snapshots,
+        n_components: int,
+        n_negatives: int,
+        margin: float,
+        trainer: Trainer,
+        dtype: type = np.float32,
+    ) -> None:
+        self.n_negatives, self.margin = n_negatives, margin
+        active = [graphs.active(a) for a in range(len(graphs))]
+        self.starts = np.cumsum([0, *map(len, active)])
+        fresh = random_rows(graphs.events.n_nodes, n_components, trainer.seed, LENGTH)
+        self.vectors = zero_rows(self.starts[-1], n_components, dtype)
+        self.theta = random_rows(1, n_components, derive(trainer.seed), 0.1).astype(dtype)
+        last_row, last_seen = np.full((2, len(fresh)), -1)
+        self.earlier, self.stiffness = np.empty(len(self.vectors), int), np.empty(len(self.vectors))
+        for a, nodes in enumerate(active):
+            rows = slice(*self.starts[a : a + 2])
+            self.vectors[rows] = fresh[nodes]
+            self.earlier[rows], self.stiffness[rows] = last_row[nodes], 1 / (a - last_seen[nodes])
+            last_row[nodes], last_seen[nodes] = np.arange(rows.start, rows.stop), a
+        numbers = np.flatnonzero(np.diff(self.starts)).tolist()
+        self.links = trainer.map(lambda a: Link(graphs, a, self), numbers)
+        trainer.map(lambda pair: self._find_triads(*pair, trainer.seed), pairwise(self.links))
+
+    def by_snapshot(self) -> list[np.ndarray]:
+        """Each snapshot's rows."""
+        return np.split(self.vectors, self.starts[1:-1])
+
+    def inherit(self, link: Link) -> None:
+        """Start a snapshot's known nodes from their earlier vectors."""
+        earlier = self.earlier[link.first :][: len(link.vectors)]
+        link.vectors[earlier >= 0] = self.vectors[earlier[earlier >= 0]]
+
+    def close(self, link: Link, beta: float, rate: float) -> float:
+        """A step on a snapshot's β₀ L_t, for its vectors and θ. Returns that loss."""
+        if not beta or link.triads is None or not len(link.triads.closes):
+            return 0.0
+        n, theta = len(link.vectors), self.theta
+        (z, slope), by_theta = np.zeros((2, n)), np.zeros_like(theta)
+        project(0, n, link.vectors, theta, z)
+        # Moving u by −rate·slope·θ moves z = θ·u by ‖θ‖² times as much.
+        loss = closure_step(link.triads, z, slope, rate * beta * float(np.square(theta).sum()))
+        spread(0, n, link.vectors, n, theta, slope, rate * beta, by_theta)
+        self.theta = theta - rate * THETA_PACE / len(link.triads.closes) * by_theta
+        return beta * loss
+
+    def smooth(self, link: Link, beta: float, rate: float) -> float:
+        """A step on the springs from a snapshot's rows back in time. Returns their loss."""
+        rows = link.first, link.first + len(link.vectors)
+        return _smooth(*rows, self.vectors, self.earlier, self.stiffness, float(beta), rate)
+
+    def _find_triads(self, link: Link, following: Link, seed: int) -> None:
+        if following.number != link.number + 1:
+            return
+        n, graph = len(link.vectors), link.graph
+        came_from = self.earlier[following.first :][: len(following.vectors)] - link.first
+        later_row, no_community = np.full((2, n), -1, dtype=np.int32)
+        later_row[came_from[came_from >= 0]] = np.flatnonzero(came_from >= 0)
+        count, seed = len(link.weight), derive(seed, link.number)
+        found = sample_triads(graph, following.graph, later_row, no_community, 1.0, count, seed)
+        # Bi-DNE divides the weights by the middle node's degree; DynamicTriad does not.
+        found.ties[:] *= np.bincount(graph.indices, graph.weight)[found.nodes[:, 2:]]
+        link.triads = found
+
+
+LENGTH = 0.5
+
+
+@kernel
+def _rank(
+    batch: Batch, u: np.ndarray, graph: Adjacency, weight: np.ndarray, margin: float, rate: float
+) -> float:
+    """Where the hinge is open, ∂loss/∂d(i,j) = w and ∂loss/∂d(i,n) = −w."""
+    loss, size = 0.0, len(batch.pair)
+    for s in range(size):
+        ahead = min(s + _AHEAD, size - 1)
+        prefetch_row(u, batch.source[ahead])
+        prefetch_row(u, batch.target[ahead])
+        i, j, w = batch.source[s], batch.target[s], weight[batch.pair[s]]
+        strength = clip(TWO * rate * w, HALF)
+        for k in range(batch.negatives.shape[1]):
+            prefetch_row(u, batch.negatives[ahead, k])
+            n = batch.negatives[s, k]
+            if n >= 0:
+                excess = distance(u, i, u, j) - distance(u, i, u, n) + margin
+                if excess > 0 and position(graph, i, n) < 0:
+                    loss += w * excess
+                    pull(u, i, j, strength)
+                    pull(u, i, n, -strength)
+    return loss
+
+
+@kernel
+def _smooth(
+    start: int,
+    stop: int,
+    u: np.ndarray,
+    earlier: np.ndarray,
+    stiffness: np.ndarray,
+    beta: float,
+    rate: float,
+) -> float:
+    loss = 0.0
+    for row in range(start, stop):
+        if earlier[row] >= 0:
+            loss += beta * stiffness[row] * distance(u, row, u, earlier[row])
+            pull(u, row, earlier[row], clip(2 * rate * beta * stiffness[row], 0.5))
+    return loss
