@@ -8,6 +8,7 @@ and all earlier events, hidden or not, as history.
 from __future__ import annotations
 
 import copy
+from dataclasses import replace
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -121,6 +122,7 @@ def _score_trials(
 ) -> list[np.ndarray]:
     """Show the model its history and have it score each trial."""
     unseen, scores = ~trained, []
+    events = replace(events, clock=replace(events.clock, steps=None))  # no further list of steps
     for trial in trials:
         stop = trial.positions[0] if batch_memory else trials[-1].positions[-1] + 1
         if unseen[:stop].any():

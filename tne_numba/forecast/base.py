@@ -57,9 +57,8 @@ class LinkModel(Model):
         """Add events to the history, in any order. What was learned stays as it is."""
         check_is_fitted(self)
         if not (isinstance(events, pd.DataFrame | Events) and len(events) == 0):
-            events = events if isinstance(events, Events) else as_events(events)
             with self.memory_.lock:
-                self.memory_.add(events)
+                self.memory_.add(self.memory_.conform(as_events(events)))
         return self
 
     def partial_fit(self: L, events: Any, y: None = None) -> L:
@@ -114,12 +113,14 @@ class LinkModel(Model):
         half. Each is scored with the earlier ones as history. The model is left as it was.
         """
         check_is_fitted(self)
-        later = as_events(events)
+        later = self.memory_.conform(as_events(events))
         trial = type(self)()
         vars(trial).update(vars(self))
         trial.memory_ = Memory(self.events_, self.memory_.rates, self.memory_.usual_weight)
+        unseen = later.time > self.memory_.end
+        if unseen.any():
+            trial.memory_.add(later[unseen])
         frame = later.to_frame()
-        trial.observe(frame[trial.memory_.times(frame["time"]) > self.memory_.end])
         pool = trial.nodes_[np.unique(trial.events_.target)]
         others = np.random.default_rng(0).choice(pool, len(frame))
         true, false = (
@@ -145,7 +146,7 @@ class LinkModel(Model):
         if len(set(lengths) - {1}) > 1:
             raise InputError(f"sources, targets and times differ in length: {lengths}")
         sources, targets, *time = np.broadcast_arrays(*columns)
-        source, target = memory.find(sources), memory.find(targets)
+        source, target = memory.find(sources, side=False), memory.find(targets, side=True)
         unseen = np.flatnonzero((source < 0) & (target < 0))
         texts = zip(id_texts(sources[unseen]), id_texts(targets[unseen]), strict=True)
         loops = unseen[np.array([x == y for x, y in texts], dtype=bool)]

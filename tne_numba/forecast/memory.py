@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tne_numba.errors import InputError
 from tne_numba.forecast.past import RECEIVED, SENT, Archive
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
+from tne_numba.graph.sides import with_prefix
 
 _HEAVIEST = 1e12  # keeps sums of weights within float32
 
@@ -37,7 +37,7 @@ class Memory:
         self.end = events.time[-1]
         self.lock = threading.RLock()
         self._settled = events
-        self._batches: list[Events] = []  # added since, with this memory's rows
+        self._batches: list[tuple[np.ndarray, Events]] = []  # added since, with their nodes' rows
         self._newcomers: dict[str, int] = {}  # rows of the ids that `_settled` lacks, by text
         self._new_ids: list[Any] = []
 
@@ -59,7 +59,7 @@ class Memory:
         """All events as one `Events`. After an addition this costs a sort of them all."""
         with self.lock:
             if self._batches:
-                self._settled = self._joined([self._settled, *self._batches])
+                self._settled = self._joined()
                 self._batches, self._newcomers, self._new_ids = [], {}, []
             return self._settled
 
@@ -67,11 +67,11 @@ class Memory:
     def archive(self) -> Archive:
         events = self.events
         archive = Archive(events.time.dtype, self.rates, self.directed)
-        self._file(archive, events)
+        self._file(archive, np.arange(events.n_nodes, dtype=np.int32), events)
         return archive
 
-    def find(self, ids: Any) -> np.ndarray:
-        """The row of each id, or -1."""
+    def find(self, ids: Any, side: bool | None = None) -> np.ndarray:
+        """The row of each id, or -1. Given `side`, 7 finds "user:7" (False) or "item:7" (True)."""
         ids = id_array(ids)
         rows = self._settled.index.find(ids)
         if self._newcomers:
@@ -79,20 +79,21 @@ class Memory:
             codes, distinct = pd.factorize(ids[missing], use_na_sentinel=False)
             found = [self._newcomers.get(text, -1) for text in id_texts(distinct)]
             rows[missing] = np.array(found, dtype=np.int32)[codes]
+        if side is not None and self._settled.is_target is not None:
+            missing = np.flatnonzero(rows < 0)
+            rows[missing] = self.find(with_prefix(ids[missing], np.full(len(missing), side)))
         return rows
 
     def rows(self, ids: Any) -> np.ndarray:
         """The row of each id; an unknown id raises, naming it."""
         ids = id_array(ids)
-        rows = self.find(ids)
+        rows = self.find(ids, side=False)
         self._settled.index.rows(ids[rows < 0])
         return rows
 
     def times(self, times: Any) -> np.ndarray:
         """The user's times as kernels take them."""
         time = self.clock.read(times)
-        if not np.isfinite(time).all() or (time == np.iinfo(np.int64).min).any():
-            raise InputError("a time is missing or not finite")
         return np.array(time, dtype=np.result_type(time, self.end))
 
     def targets(self) -> np.ndarray | None:
@@ -105,33 +106,46 @@ class Memory:
         sends, receives = (self.archive.sizes(role, self.n_nodes) > 0 for role in (SENT, RECEIVED))
         return None if self._settled.is_target is None and (sends & receives).any() else receives
 
+    def conform(self, events: Events) -> Events:
+        """The events as more of this network. A list of snapshots follows the steps so far."""
+        events = self._settled.conform(events)
+        if self.clock.steps is None:
+            return events
+        time, clock = replace(self._settled[:1], clock=self.clock)._continued(events)
+        return replace(events, time=time, clock=clock)
+
     def add(self, events: Events) -> None:
-        """Take in more events, of any time."""
-        time = self.times(events.clock.show(events.time))
+        """Take in more events, of any time, as `conform` gives them."""
+        events = replace(events, time=events.time.astype(np.result_type(events.time, self.end)))
         archive, row = self.archive, self.find(events.nodes)
         fresh = np.flatnonzero(row < 0)
         row[fresh] = self.n_nodes + np.arange(len(fresh))
         self._newcomers.update(zip(id_texts(events.nodes[fresh]), row[fresh].tolist(), strict=True))
         self._new_ids += events.nodes[fresh].tolist()
-        batch = replace(events, source=row[events.source], target=row[events.target], time=time)
-        self._batches.append(batch)
-        self.end = np.maximum(self.end, time.max())
-        if time.dtype == archive.nodes.time.dtype:
-            self._file(archive, batch)
+        self._batches.append((row, events))
+        self.end = np.maximum(self.end, events.time.max())
+        self.clock = self.clock if self.clock.steps is None else events.clock
+        if events.time.dtype == archive.nodes.time.dtype:
+            self._file(archive, row, events)
         else:  # the first fraction among whole times: file everything anew, as floats
             del self.archive
 
-    def _file(self, archive: Archive, events: Events) -> None:
-        weight = np.minimum(events.weights() / np.float64(self.usual_weight), _HEAVIEST)
-        archive.add(events.source, events.target, events.time, weight.astype(np.float32))
+    def _file(self, archive: Archive, row: np.ndarray, events: Events) -> None:
+        weight = np.minimum(events.weights().astype(float) / self.usual_weight, _HEAVIEST)
+        archive.add(row[events.source], row[events.target], events.time, weight.astype(np.float32))
 
-    def _joined(self, parts: list[Events]) -> Events:
-        settled, later = parts[0], parts[1:]
-        columns = {
-            name: np.concatenate([getattr(part, name) for part in later])
-            for name in ("source", "target", "time")
-        }
-        weight = None
-        if any(part.weight is not None for part in later):
-            weight = np.concatenate([part.weights() for part in later])
-        return settled.extend(Events(self.nodes, **columns, weight=weight, clock=self.clock))
+    def _joined(self) -> Events:
+        settled, batches = self._settled, self._batches
+        source = np.concatenate([row[batch.source] for row, batch in batches])
+        target = np.concatenate([row[batch.target] for row, batch in batches])
+        time = np.concatenate([batch.time for _, batch in batches])
+        weight = is_target = None
+        if any(batch.weight is not None for _, batch in batches):
+            weight = np.concatenate([batch.weights() for _, batch in batches])
+        if settled.is_target is not None:
+            is_target = np.resize(settled.is_target, self.n_nodes)
+            for row, batch in batches:
+                is_target[row] = batch.is_target
+        clock = replace(self.clock, steps=None)
+        added = Events(self.nodes, source, target, time, weight, self.directed, clock, is_target)
+        return replace(settled, clock=self.clock).extend(added)

@@ -28,6 +28,7 @@ class Past(NamedTuple):
     nodes: Timelines  # line 3x + SENT, RECEIVED or MET
     pairs: Timelines  # line `pair_line(slots, x, y)`
     slots: np.ndarray
+    network: Timelines  # line 0 has every event
 
 
 class Archive:
@@ -38,10 +39,11 @@ class Archive:
         self.table = PairTable()
         self.nodes = empty_timelines(time_type, rates)
         self.pairs = empty_timelines(time_type, rates)
+        self.network = empty_timelines(time_type, rates[:0])
 
     @property
     def past(self) -> Past:
-        return Past(self.nodes, self.pairs, self.table.slots)
+        return Past(self.nodes, self.pairs, self.table.slots, self.network)
 
     def sizes(self, role: int, n_nodes: int) -> np.ndarray:
         """How many entries each node's timeline of that role has."""
@@ -74,6 +76,7 @@ class Archive:
         backdated[backdated] = time[first[backdated]] < self._first_contact(pair[backdated])
 
         unlabelled = np.zeros(len(line), dtype=np.int32)
+        self.network = insert(self.network, unlabelled, time, weight, unlabelled)
         self.pairs = insert(self.pairs, line, time, weight, unlabelled)
         for role, end in ((SENT, source), (RECEIVED, target)):
             self.nodes = insert(self.nodes, 3 * end + role, time, weight, unlabelled)
@@ -104,7 +107,7 @@ def node_entries(past: Past, node: int, role: int, time: float) -> tuple[int, in
 
 @inline
 def leg(past: Past, x: int, y: int, time: float) -> tuple[int, float]:
-    """What x has done with y before `time`: 0 sent, 1 received, 2 both, -1 nothing; how long ago."""
+    """What x did with y before `time` (0 sent, 1 received, 2 both, -1 nothing), and its age."""
     line = pair_line(past.slots, x, y)
     kind, age = -1, np.inf
     if line >= 0:

@@ -82,6 +82,17 @@ def before(book: Timelines, line: int, time: float) -> tuple[int, int]:
 
 
 @inline
+def through(book: Timelines, line: int, time: float) -> int:
+    """The stop of a line's entries up to and at `time`."""
+    stop, size = book.lines[line, START], book.lines[line, SIZE]
+    while size > 0:
+        half = size >> 1
+        stop += (size - half) * (book.time[stop + half] <= time)
+        size = half
+    return stop
+
+
+@inline
 def decay(book: Timelines, scale: int, age: float) -> float:
     """What is left of an event after `age`."""
     exponent = np.float32(book.rates[scale] * age)

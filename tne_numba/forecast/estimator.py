@@ -1,0 +1,261 @@
+"""The link forecaster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from tne_numba.base.embedding import Ids
+from tne_numba.base.params import Rule, number, whole
+from tne_numba.engine.random import derive
+from tne_numba.engine.trainer import Trainer, ensure_finite
+from tne_numba.engine.workers import Workers
+from tne_numba.forecast import lessons
+from tne_numba.forecast.base import LinkModel, Pairs, just_after, leaders
+from tne_numba.forecast.explain import Explanation, score_parts, shared_contacts
+from tne_numba.forecast.features import N_FEATURES, N_SCALES, features, time_scales
+from tne_numba.forecast.memory import Memory
+from tne_numba.forecast.network import Network, count_params
+from tne_numba.forecast.shortlist import busiest, nearby
+from tne_numba.forecast.training import Plan, layer_sizes, train
+from tne_numba.forecast.vectors import STAGES, learn_vectors, restore_vectors
+from tne_numba.graph.events import Events
+from tne_numba.io.model_file import Saved
+
+_CHUNK = 2048  # pairs whose features stay in cache until they are scored
+T = dict(og=16000, oe=4, olr=1.0)
+
+
+class Forecaster(LinkModel):
+    """Says who will interact next, from Hawkes sums of pairs, nodes and triads, and node vectors.
+
+    Two small networks read the same features. One scores a pair at a given moment, for
+    `score_links`; the other ranks partners over the time to come, for `recommend`.
+
+    Args:
+        n_components: The length of the node vectors.
+        n_hidden: The width of the networks' first layer, rounded up to a multiple of 16.
+        n_epochs: Passes over the training samples, or "auto".
+        n_negatives: Random negatives for each training event.
+        historical_share: What `score_links` tells real events from: 0 is random pairs only, 1 is
+            pairs that have met before only. It may be changed after `fit`.
+        max_samples: At most so many events are training samples. All events are history.
+        n_candidates: In a network with more nodes, `recommend` scores a shortlist of at most
+            about so many for each node.
+        learning_rate: Adam's first rate; it falls linearly to zero.
+        batch_size: Pairs in one step.
+        random_state: The seed.
+        n_jobs: Threads; -1 is one a core. The result does not depend on it.
+        verbose: Whether to show progress.
+
+    Attributes:
+        time_scales_: The time scales of the Hawkes sums, in the unit of the times.
+        loss_curve_: The next-event network's mean loss in each epoch.
+
+    Examples:
+        >>> from tne_numba import Forecaster, datasets
+        >>> events = datasets.make_network(n_nodes=50, n_events=1000).events
+        >>> Forecaster().fit(events).recommend(events.nodes[:2], k=3).shape
+        (6, 4)
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_hidden": whole(2, 1024),
+        "historical_share": number(0, 1),
+        "max_samples": whole(100),
+        "n_candidates": whole(10),
+    }
+
+    def __init__(
+        self,
+        n_components: int = 16,
+        *,
+        n_hidden: int = 64,
+        n_epochs: int | str = "auto",
+        n_negatives: int = 3,
+        historical_share: float = 0.1,
+        max_samples: int = 60_000,
+        n_candidates: int = 1000,
+        learning_rate: float = 0.005,
+        batch_size: int = 512,
+        random_state: int | None = 0,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.n_hidden = n_hidden
+        self.n_epochs = n_epochs
+        self.n_negatives = n_negatives
+        self.historical_share = historical_share
+        self.max_samples = max_samples
+        self.n_candidates = n_candidates
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def explain(self, source: Any, target: Any, time: Any = None) -> Explanation:
+        """The parts of a pair's score at `time`, and the shared contacts behind it.
+
+        Without a time, it explains the score that `recommend` ranks by.
+        """
+        check_is_fitted(self)
+        with self.memory_.lock:
+            x, y, t = self._queries([source], [target], None if time is None else [time])
+            when = self._now(1) if t is None else t
+            inputs = np.concatenate([self._features(*way, when) for way in self._ways(x, y, t)])
+            parts = score_parts(inputs, lambda shown: self._judge(shown, t is None))
+            contacts = shared_contacts(self.memory_, x[0], y[0], when[0])
+            return Explanation(float(self._score(x, y, t, Workers())[0]), parts, contacts)
+
+    def describe(self) -> dict[str, str]:
+        """What was learned, as the lines that `tne info` prints."""
+        check_is_fitted(self)
+        scales = [f"{scale:.3g}" for scale in self.time_scales_]
+        if self.memory_.clock.unit:
+            spans = pd.to_timedelta(self.time_scales_, self.memory_.clock.unit)
+            scales = [str(span.round("s") if span.seconds or span.days else span) for span in spans]
+        return {
+            "time scales": ", ".join(scales),
+            "features": f"{N_FEATURES}, into layers of {self.next_event_.sizes[1:-1]} units",
+            "vectors": f"{len(self.vectors_.until)} stages of {self.n_components} components",
+            "loss": f"{self.loss_curve_[-1]:.4f} after {len(self.loss_curve_)} epochs",
+        }
+
+    def _fit(self, events: Events, trainer: Trainer) -> None:
+        super()._fit(events, trainer)
+        self.time_scales_ = time_scales(events.time, self.step_)
+        self.memory_ = Memory(events, 1 / self.time_scales_, float(np.median(events.weights())))
+        filed = trainer.submit(self.memory_.targets)
+        self.vectors_ = learn_vectors(events, self.n_components, trainer)
+        ahead = (
+            trainer.submit(self._learn_outlook, events, filed.result(), trainer)
+            if T.get("only") != "next"
+            else None
+        )
+        if T.get("only") == "outlook":
+            self.outlook_ = self.next_event_ = ahead.result()
+            self.loss_curve_ = np.zeros(1)
+            return
+        self.next_event_, self.loss_curve_ = self._learn_next_event(events, trainer)
+        self.outlook_ = (ahead and ahead.result()) or self.next_event_
+
+    def _learn_next_event(self, events: Events, trainer: Trainer) -> tuple[Network, np.ndarray]:
+        rng = np.random.default_rng(derive(trainer.seed, 2))
+        lesson = lessons.next_event(events, self._features, self.max_samples, self.n_negatives, rng)
+        return train(lesson, self._plan(6), rng, trainer)
+
+    def _learn_outlook(
+        self, events: Events, allowed: np.ndarray | None, trainer: Trainer
+    ) -> Network | None:
+        """None if no two known nodes meet after any cut, as when all events have one time."""
+        rng = np.random.default_rng(derive(trainer.seed, 3))
+        until = self.vectors_.until[:-1]
+        stops = np.searchsorted(events.time, until, side="right")
+        cuts = [
+            (int(stop), min(max(end + self.step_, just_after(end)), events.time[stop]))
+            for stop, end in zip(stops, until, strict=True)
+        ]
+        lesson = lessons.outlook(events, self._features, cuts, allowed, T["og"], rng)
+        return None if lesson is None else train(lesson, self._plan(T["oe"]), rng, trainer)[0]
+
+    def _plan(self, n_epochs: int) -> Plan:
+        n_epochs = n_epochs if self.n_epochs == "auto" else int(self.n_epochs)
+        return Plan(self.n_hidden, n_epochs, self.learning_rate, self.batch_size)
+
+    def _features(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
+        return features(self.memory_.archive.past, self.vectors_, source, target, time)
+
+    def _ways(self, source: np.ndarray, target: np.ndarray, time: Any) -> list[Pairs]:
+        """The directions whose scores are averaged: an undirected event has both."""
+        both = time is not None and not self.memory_.directed
+        return [(source, target), (target, source)][: 1 + both]
+
+    def _judge(self, inputs: np.ndarray, ahead: bool) -> np.ndarray:
+        """The score of each row of features, by the outlook or for the next event."""
+        if ahead:
+            return self.outlook_.forward(inputs)[-1][:, 0]
+        return lessons.link_score(self.next_event_.forward(inputs)[-1], self.historical_share)
+
+    def _score(
+        self, source: np.ndarray, target: np.ndarray, time: np.ndarray | None, workers: Workers
+    ) -> np.ndarray:
+        self._rules["historical_share"].check("historical_share", self.historical_share)
+        when = self._now(len(source)) if time is None else time
+        scores = np.zeros(len(source), dtype=np.float32)
+
+        def score(start: int, stop: int) -> None:
+            ways = self._ways(source[start:stop], target[start:stop], time)
+            for x, y in ways:
+                inputs = self._features(x, y, when[start:stop])
+                scores[start:stop] += self._judge(inputs, time is None) / len(ways)
+
+        workers.ranges(score, len(source), grain=_CHUNK)
+        return scores
+
+    def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
+        pool, book = np.flatnonzero(allowed), self.memory_.archive.nodes
+        count = max(self.n_candidates, 4 * k)
+        if len(pool) <= count:
+            return lambda rows: leaders(len(rows), pool, len(pool))
+        busy = busiest(book, pool, self.memory_.end, count // 4)
+        n_steps = 3
+
+        def candidates(rows: np.ndarray) -> Pairs:
+            found = (
+                leaders(len(rows), busy, len(busy)),
+                nearby(book, rows, len(allowed), n_steps, count // 4),
+            )
+            return np.r_[found[0][0], found[1][0]], np.r_[found[0][1], found[1][1]]
+
+        return candidates
+
+    def _memory(self, events: Events) -> int:
+        n_pairs = min(len(events), self.max_samples) * (2 + self.n_negatives)
+        vectors = 12 * len(STAGES) * events.n_nodes * self.n_components
+        return super()._memory(events) + vectors + 8 * N_FEATURES * n_pairs
+
+    def _check_result(self) -> None:
+        ensure_finite(self.next_event_.params, self.outlook_.params, self.loss_curve_)
+        with np.errstate(all="ignore"):  # the largest features must not overflow either
+            for network in (self.next_event_, self.outlook_):
+                bound = Network(network.sizes, np.abs(network.params))
+                ensure_finite(4 * bound.forward(np.full((1, N_FEATURES), 100, np.float32))[-1])
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "step": self.step_,
+            "usual_weight": self.memory_.usual_weight,
+            "time_scales": self.time_scales_,
+            "n_hidden": self.next_event_.sizes[1],
+            "next_event": self.next_event_.params,
+            "outlook": self.outlook_.params,
+            "loss_curve": self.loss_curve_,
+            **{f"vectors.{name}": array for name, array in self.vectors_._asdict().items()},
+        }
+
+    def _restore(self, saved: Saved) -> None:
+        self.step_, usual_weight = (
+            saved.value("step", int | float),
+            saved.value("usual_weight", float),
+        )
+        self.time_scales_ = saved.array("time_scales", np.float64, (N_SCALES,))
+        saved.require(0 < self.step_ < 2**63 or isinstance(self.step_, float), "step")
+        saved.require(min(self.step_, usual_weight, *self.time_scales_) > 0, "time_scales")
+        self.memory_ = Memory(self.events_, 1 / self.time_scales_, usual_weight)
+        n_hidden = saved.value("n_hidden", int)
+        saved.require(n_hidden >= 2, "n_hidden")
+        sizes = layer_sizes(n_hidden)
+        self.next_event_, self.outlook_ = (
+            Network(sizes, saved.array(name, np.float32, (count_params(sizes),)))
+            for name in ("next_event", "outlook")
+        )
+        self.loss_curve_ = saved.array("loss_curve", np.float64, (None,))
+        saved.require(len(self.loss_curve_), "loss_curve")
+        self.vectors_ = restore_vectors(saved)
+        self._check_result()

@@ -1,0 +1,147 @@
+"""What the forecaster knows of a pair (x, y) at time t, from events strictly before t.
+
+Every feature is log(1 + q) of a quantity q ≥ 0 that is 0 where there is no history. An age
+enters as its *freshness*, the longest time scale over the age, so that no unit shows.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from tne_numba.engine.jit import inline, kernel
+from tne_numba.forecast.pairs import pair_line
+from tne_numba.forecast.past import RECEIVED, SENT, Past, degree, fewer_partners, leg
+from tne_numba.forecast.timelines import Timelines, before, decay, through
+from tne_numba.forecast.vectors import REACH, Vectors, distance_at
+
+N_SCALES = 6
+MAX_CONTACTS = 128  # shared contacts are sought among so many of the latest partners
+
+# A timeline's columns: its count; the freshness of its first, last, 2nd-last and 5th-last entry;
+# and its Hawkes sum at each time scale.
+_LINE = 5 + N_SCALES
+# The groups of columns, by their first.
+MOMENT = 0  # the freshness of the network's last, 10th-last, 100th-last and 1000th-last event
+SOURCE = MOMENT + 4  # three timelines: SENT, RECEIVED, MET
+TARGET = SOURCE + 3 * _LINE  # likewise
+VECTORS = TARGET + 3 * _LINE  # whether both have a vector; their distance, and its inverse
+CONTACTS = VECTORS + 3  # count, Adamic-Adar, resource allocation; by scale; by type, twice
+PAIR = CONTACTS + 3 + N_SCALES + 2 * 9  # two timelines; four turns; whether x is y
+N_FEATURES = PAIR + 2 * _LINE + 5
+
+PAIR_BACK = PAIR + _LINE  # the count of events from y to x
+ALLOCATION = CONTACTS + 2  # 100 · Σ 1 / degree over the shared contacts
+_BY_SCALE, _BY_TYPE = CONTACTS + 3, CONTACTS + 3 + N_SCALES
+_FRESHEST = 1e15
+
+
+def time_scales(time: np.ndarray, step: float) -> np.ndarray:
+    """Scales in even ratios, from twice the usual gap between times to a third of the period."""
+    period = max(float(time[-1]) - float(time[0]), step)
+    return np.geomspace(min(2 * step, period / 100), period / 3, N_SCALES)
+
+
+def features(
+    past: Past, vectors: Vectors, source: np.ndarray, target: np.ndarray, time: np.ndarray
+) -> np.ndarray:
+    """A float32 row for each (source, target, time). Negative rows are nodes with no history."""
+    found = np.zeros((len(source), N_FEATURES), dtype=np.float32)
+    _describe(past, vectors, source, target, time, found)
+    found += 1
+    return np.log(found, out=found)
+
+
+@kernel
+def _describe(
+    past: Past,
+    vectors: Vectors,
+    source: np.ndarray,
+    target: np.ndarray,
+    time: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    for i in range(len(source)):
+        x, y, t, row = source[i], target[i], time[i], found[i]
+        same_source = i > 0 and x == source[i - 1] and t == time[i - 1]
+        if same_source:
+            for column in range(TARGET):
+                row[column] = found[i - 1, column]
+        else:
+            _moment(past, t, row)
+        for line in range(3 if same_source else 0, 6):
+            node, role = (x, line) if line < 3 else (y, line - 3)
+            _timeline(past.nodes, 3 * node + role, t, row, SOURCE + line * _LINE)
+        d = distance_at(vectors, x, y, t)
+        if d >= 0:
+            row[VECTORS], row[VECTORS + 1], row[VECTORS + 2] = 1, d, REACH / (d + 0.05)
+        if x != y:
+            _contacts(past, x, y, t, row)
+        _pair(past, x, y, t, row)
+
+
+@inline
+def _freshness(book: Timelines, age: float) -> float:
+    return min(1 / (book.rates[-1] * age), _FRESHEST)
+
+
+@inline
+def _moment(past: Past, t: float, row: np.ndarray) -> None:
+    """How busy the whole network is: an age means less at night."""
+    start, stop = before(past.network, 0, t)
+    for k, back in enumerate((1, 10, 100, 1000)):
+        if stop > start:
+            age = t - past.network.time[max(stop - back, start)]
+            row[MOMENT + k] = _freshness(past.nodes, age)
+
+
+@inline
+def _timeline(book: Timelines, line: int, t: float, row: np.ndarray, column: int) -> int:
+    """Describe one timeline; return its last entry before t, or -1."""
+    start, stop = before(book, line, t)
+    if stop == start:
+        return -1
+    row[column] = stop - start
+    for k, entry in enumerate((start, stop - 1, stop - 2, stop - 5)):
+        if entry >= start:
+            row[column + 1 + k] = _freshness(book, t - book.time[entry])
+    for scale in range(N_SCALES):
+        left = decay(book, scale, t - book.time[stop - 1])
+        row[column + 5 + scale] = 10 * book.excitation[stop - 1, scale] * left
+    return stop - 1
+
+
+@inline
+def _pair(past: Past, x: int, y: int, t: float, row: np.ndarray) -> None:
+    """The pair's timelines, and its *turns*: how few events each end has had with others since."""
+    line = pair_line(past.slots, x, y)
+    for way in range(2):
+        last = _timeline(past.pairs, line ^ way, t, row, PAIR + way * _LINE)
+        for role in range(2 if last >= 0 else 0):
+            own = 3 * (x if role == way else y) + (SENT if role == 0 else RECEIVED)
+            since = before(past.nodes, own, t)[1] - through(past.nodes, own, past.pairs.time[last])
+            row[PAIR + 2 * _LINE + 2 * way + role] = 100 / (1 + since)
+    row[N_FEATURES - 1] = x == y
+
+
+@inline
+def _contacts(past: Past, x: int, y: int, t: float, row: np.ndarray) -> None:
+    """Open and closed triads x – m – y. A triad is as old as the staler of its two legs."""
+    start, stop, other = fewer_partners(past, x, y, t)
+    for entry in range(max(start, stop - MAX_CONTACTS), stop):
+        middle = past.nodes.label[entry]
+        far_kind, far_age = leg(past, other, middle, t)
+        if far_kind < 0 or middle == other:
+            continue
+        near_kind, near_age = leg(past, x + y - other, middle, t)
+        kind = 3 * near_kind + far_kind if other == y else 3 * far_kind + near_kind
+        age, n_partners = max(near_age, far_age), degree(past, middle, t)
+        share = 1 / math.log(np.float32(n_partners))
+        row[CONTACTS] += 1
+        row[CONTACTS + 1] += share
+        row[ALLOCATION] += 100 / n_partners
+        for scale in range(N_SCALES):
+            row[_BY_SCALE + scale] += 10 * share * decay(past.nodes, scale, age)
+        row[_BY_TYPE + kind] += 10 * share * decay(past.nodes, N_SCALES - 1, age)
+        row[_BY_TYPE + 9 + kind] += 10 * share * decay(past.nodes, N_SCALES - 3, age)

@@ -1,0 +1,64 @@
+"""Fitting a network to a lesson, by Adam on shuffled batches of groups."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tne_numba.engine.lanes import LANES
+from tne_numba.engine.trainer import Trainer
+from tne_numba.forecast.features import N_FEATURES
+from tne_numba.forecast.lessons import NextEvent, Outlook
+from tne_numba.forecast.network import Adam, Network, random_network
+
+T = dict(decay=0.1, floor=0.2)
+
+
+class Plan(NamedTuple):
+    """How to train a network."""
+
+    n_hidden: int
+    n_epochs: int
+    learning_rate: float
+    batch_size: int
+
+
+def layer_sizes(n_hidden: int) -> tuple[int, ...]:
+    """Two hidden layers, the second half as wide, and a row of outputs of which few are used."""
+    first, second = (-(-width // LANES) * LANES for width in (n_hidden, n_hidden // 2))
+    return N_FEATURES, first, second, LANES
+
+
+def train(
+    lesson: NextEvent | Outlook, plan: Plan, rng: np.random.Generator, trainer: Trainer
+) -> tuple[Network, np.ndarray]:
+    """A trained network, and each epoch's mean loss. The lesson's inputs are standardised."""
+    n_groups, group_size, _ = lesson.inputs.shape
+    center, spread = _standardise(lesson.inputs.reshape(-1, N_FEATURES))
+    network = random_network(layer_sizes(plan.n_hidden), rng)
+    adam = Adam(network.params, T["decay"])
+    n_batches = -(-n_groups * group_size // max(plan.batch_size, group_size))
+    rates = np.linspace(plan.learning_rate, 0, plan.n_epochs * n_batches, endpoint=False)
+    losses = np.zeros(plan.n_epochs)
+    with np.errstate(all="ignore"):  # divergence is caught by its result
+        for epoch in range(plan.n_epochs):
+            for groups in np.array_split(rng.permutation(n_groups), n_batches):
+                if trainer.stopping.is_set():
+                    return network, losses
+                inputs = lesson.inputs[groups].reshape(-1, N_FEATURES)
+                loss, gradient = network.gradient(inputs, partial(lesson.loss, groups))
+                adam.step(gradient, float(rates[adam.n_steps]))
+                losses[epoch] += loss / n_batches
+        network.absorb(center, spread)
+    return network, losses
+
+
+def _standardise(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Centre and scale the columns in place. A floor on the spread keeps rare features tame."""
+    sample = inputs[:: 1 + len(inputs) // 20_000 | 1]
+    center, spread = sample.mean(axis=0), sample.std(axis=0) + T["floor"]
+    inputs -= center
+    inputs /= spread
+    return center, spread
