@@ -89,9 +89,9 @@ def _by_class(labels: pd.Series, n_nodes: int, title: str) -> Colouring:
     """The largest classes get the palette, in the order of their names; the rest get its tints."""
     codes, values = pd.factorize(labels)
     names, counts = id_texts(id_array(values)), np.bincount(codes)
-    ranked = np.argsort(-counts, kind="stable")
-    named = sorted(ranked[: len(PALETTE)], key=lambda code: _natural(names[code]))
-    others = ranked[len(PALETTE) :]
+    by_name = np.array(sorted(range(len(names)), key=lambda code: _natural(names[code])))
+    by_size = np.argsort(-counts[by_name], kind="stable")
+    named, others = by_name[np.sort(by_size[: len(PALETTE)])], by_name[by_size[len(PALETTE) :]]
     palette = _rgb(PALETTE)
     table = np.empty((len(names), 3))
     table[named] = palette[: len(named)]

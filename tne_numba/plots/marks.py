@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_DOTS = 200_000  # more would only cover each other
+# Where a name may stand, in typographic points from its node.
+OFFSETS = np.array([(x, y) for x in (9, -9, 22, -22) for y in range(-52, 53, 13)], dtype=float)
 
 
 def draw_dots(
@@ -52,34 +55,54 @@ def draw_paths(ax: Axes, paths: np.ndarray, ids: np.ndarray, rgb: np.ndarray) ->
 
 
 def draw_names(ax: Axes, places: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -> None:
-    """Ring the places and write their ids, toward the middle and clear of each other."""
+    """Ring the places and write their ids where they cover least."""
     if not len(places):
         return
+    names = [shown(name) for name in ids]
+    offsets = list(_clear_offsets(ax, places, names))
     ax.scatter(*places.T, 50, rgb, edgecolors=INK, linewidths=1.2, zorder=3)
     halo = [require("matplotlib.patheffects", "plot").withStroke(linewidth=3, foreground="white")]
-    low, extent = ax.dataLim.min, np.maximum(ax.dataLim.size, 1e-30)
-    points = ax.bbox.size * 72 / ax.figure.dpi
-    taken: list[np.ndarray] = []
-    for place, name in zip(places, ids, strict=True):
-        spot = (place - low) / extent * points
-        inward = np.where(spot < points / 2, 1, -1)
-        offsets = [inward * (12, 10 + 4 * line) for line in range(30)]
-        clear = (o for o in offsets if not any(all(abs(spot + o - t) < (90, 13)) for t in taken))
-        offset = next(clear, offsets[0])
-        taken.append(spot + offset)
-        side = int(inward[0] < 0)
-        leader = {"arrowstyle": "-", "color": MUTED, "linewidth": 0.6, "relpos": (side, 0.5)}
+    leader = {"arrowstyle": "-", "color": MUTED, "linewidth": 0.6, "shrinkA": 1, "shrinkB": 4}
+    for name, place, offset in zip(names, places, offsets, strict=True):
+        side = int(offset[0] < 0)
         ax.annotate(
-            shown(name),
+            name,
             place,
             offset,
             textcoords="offset points",
             horizontalalignment=("left", "right")[side],
             verticalalignment="center",
-            arrowprops={**leader, "shrinkA": 1, "shrinkB": 4, "patchA": None},
+            arrowprops={**leader, "relpos": (side, 0.5), "patchA": None},
             fontsize=8.5,
             color=INK,
             path_effects=halo,
             in_layout=False,
             **LITERAL,
         )
+
+
+def _clear_offsets(ax: Axes, places: np.ndarray, names: list[str]) -> Iterator[np.ndarray]:
+    """For each name in turn, the cheapest of OFFSETS. All lengths are in typographic points."""
+    (left, right), (foot, top) = ax.get_xlim(), ax.get_ylim()
+    frame = ax.bbox.size * 72 / ax.figure.dpi
+    origin, scale = np.array([left, foot]), frame / (right - left, top - foot)
+    ink = (_ink(ax) - origin) * scale
+    spots = (places - origin) * scale
+    taken = np.column_stack([spots, np.full_like(spots, 4)])  # boxes: centre and half-size
+    for spot, name in zip(spots, names, strict=True):
+        half = np.array([2.8 * len(name), 6.5])
+        centres = spot + OFFSETS + np.sign(OFFSETS) * (half[0], 0)
+        covered = (abs(centres[:, None] - ink) < half).all(axis=2).sum(axis=1)
+        clashes = (abs(centres[:, None] - taken[:, :2]) < half + taken[:, 2:]).all(axis=2)
+        outside = (abs(centres - frame / 2) > frame / 2 - half).any(axis=1)
+        cost = 1000 * (clashes.sum(axis=1) + outside) + covered + np.hypot(*OFFSETS.T) / 8
+        taken = np.vstack([taken, [*centres[cost.argmin()], *half]])
+        yield OFFSETS[cost.argmin()]
+
+
+def _ink(ax: Axes) -> np.ndarray:
+    """Some of the dots, and points along the paths."""
+    dots = np.asarray(ax.collections[-1].get_offsets())
+    paths = [np.asarray(line.get_xydata()) for line in ax.lines]
+    along = [np.linspace(path[:-1], path[1:], 30).reshape(-1, 2) for path in paths]
+    return np.concatenate([dots[:: len(dots) // 1000 + 1], *along])

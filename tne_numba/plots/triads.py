@@ -96,6 +96,7 @@ def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_formatter(lambda value, _: _rounded(value))
     ax.xaxis.set_minor_formatter(ticker.NullFormatter())
     ax.yaxis.get_major_locator().set_params(integer=True)
+    ax.yaxis.set_major_formatter("{x:,.0f}")
     return chart(ax, "How fast nodes forget", f"half-life in {unit}", "nodes")
 
 
