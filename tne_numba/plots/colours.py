@@ -51,8 +51,8 @@ class Colouring:
         names = [name for name, _ in self.key]
         legend = add_legend(owner, dots, names, handletextpad=0, **placement)
         legend.set_alignment("left")
-        legend.set_title(self.title, prop={"size": 9})
-        legend.get_title().set(color=MUTED, **LITERAL)
+        legend.set_title(self.title)
+        legend.get_title().set(color=MUTED, fontsize=9, **LITERAL)
 
 
 def colouring(events: Events, labels: Any = None) -> Colouring:

@@ -55,7 +55,7 @@ def drift(model: Any, *, ax: Axes | None = None) -> Axes:
 
 def _line(ax: Axes, steps: Any, values: Any, **style: Any) -> None:
     ax.plot(steps, values, marker="o" if len(steps) <= 40 else "", markersize=3.5, **style)
-    ax.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+    ax.locator_params("x", integer=True, min_n_ticks=1)
 
 
 def _key(ax: Axes) -> None:

@@ -60,7 +60,7 @@ def draw_names(ax: Axes, places: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -
         return
     names = [shown(name) for name in ids]
     offsets = list(_clear_offsets(ax, places, names))
-    ax.scatter(*places.T, 50, rgb, edgecolors=INK, linewidths=1.2, zorder=3)
+    ax.scatter(places[:, 0], places[:, 1], 50, rgb, edgecolors=INK, linewidths=1.2, zorder=3)
     halo = [require("matplotlib.patheffects", "plot").withStroke(linewidth=3, foreground="white")]
     leader = {"arrowstyle": "-", "color": MUTED, "linewidth": 0.6, "shrinkA": 1, "shrinkB": 4}
     for name, place, offset in zip(names, places, offsets, strict=True):
@@ -68,7 +68,7 @@ def draw_names(ax: Axes, places: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -
         ax.annotate(
             name,
             place,
-            offset,
+            tuple(offset),
             textcoords="offset points",
             horizontalalignment=("left", "right")[side],
             verticalalignment="center",
@@ -84,7 +84,7 @@ def draw_names(ax: Axes, places: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -
 def _clear_offsets(ax: Axes, places: np.ndarray, names: list[str]) -> Iterator[np.ndarray]:
     """For each name in turn, the cheapest of OFFSETS. All lengths are in typographic points."""
     (left, right), (foot, top) = ax.get_xlim(), ax.get_ylim()
-    frame = ax.bbox.size * 72 / ax.figure.dpi
+    frame = np.asarray(ax.bbox.size) * 72 / ax.figure.dpi
     origin, scale = np.array([left, foot]), frame / (right - left, top - foot)
     ink = (_ink(ax) - origin) * scale
     spots = (places - origin) * scale

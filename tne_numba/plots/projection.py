@@ -13,7 +13,7 @@ from tne_numba.engine.jit import kernel
 
 Projection = Callable[[np.ndarray], np.ndarray]
 
-LANDMARKS = 4000  # vectors that t-SNE lays out; all others are placed among them
+LANDMARKS = 4000  # vectors that a projection is fitted to
 NEIGHBOURS = 10  # that attract a landmark, and one more for every 200 landmarks
 ANCHORS = 6  # landmarks that decide a vector's place
 PHASES = ((12.0, 0.5, 80), (0.9, 0.8, 200))  # exaggeration, momentum, steps
@@ -26,10 +26,10 @@ def fit_projection(vectors: np.ndarray, method: str = "tsne") -> Projection:
     "pca" is linear: it keeps large distances, and clusters may overlap.
     """
     one_of("tsne", "pca").check("projection", method)
-    linear = _principal_plane(vectors)
+    landmarks = vectors[np.random.RandomState(0).permutation(len(vectors))[:LANDMARKS]]
+    linear = _principal_plane(landmarks)
     if method == "pca" or len(vectors) <= 2 * ANCHORS:
         return linear
-    landmarks = vectors[np.random.RandomState(0).permutation(len(vectors))[:LANDMARKS]]
     places = _tsne(landmarks, linear(landmarks))
     places = _principal_plane(places)(places)  # the long side lies flat
     return lambda later: _place(later, landmarks, places, linear)
@@ -84,7 +84,7 @@ def _forces(
             dx, dy = y[0, j] - y[0, i], y[1, j] - y[1, i]
             q = one / (one + dx * dx + dy * dy)
             across, up, mass = across + q * q * dx, up + q * q * dy, mass + q
-        push[0, i], push[1, i], total = across, up, total + mass - 1
+        push[0, i], push[1, i], total = across, up, total + float(mass) - 1
         pull[0, i] = pull[1, i] = 0
         for entry in range(indptr[i], indptr[i + 1]):
             dx, dy = y[0, indices[entry]] - y[0, i], y[1, indices[entry]] - y[1, i]

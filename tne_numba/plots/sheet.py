@@ -78,7 +78,8 @@ def _split(
     figure = new_figure((width, height + CHART_HEIGHT * bool(charts)), figure)
     if not charts:
         return figure, figure
-    top, foot = figure.subfigures(2, 1, height_ratios=(height, CHART_HEIGHT), hspace=0.03)
+    rows = figure.add_gridspec(2, 1, height_ratios=(height, CHART_HEIGHT), hspace=0.03)
+    top, foot = map(figure.add_subfigure, (rows[0], rows[1]))
     _draw_charts(foot, model, charts)
     return figure, top
 

@@ -62,9 +62,9 @@ def _tile(ax: Axes, centre: np.ndarray, name: str, weight: float, strength: floa
     ink, tint = (INK, 0.04 + 0.42 * strength**2) if used else (FAINT, 0.02)
     ax.add_patch(patches.Rectangle(centre - 0.48, 0.96, 0.96, color=BLUE, alpha=tint, linewidth=0))
     at = {node: centre + corner for node, corner in CORNERS.items()}
-    for node, place in at.items():
-        ax.add_patch(patches.Circle(place, 0.085, facecolor="white", edgecolor=ink, zorder=3))
-        ax.text(*place, node, ha="center", va="center_baseline", fontsize=8, color=ink, zorder=4)
+    for node, (x, y) in at.items():
+        ax.add_patch(patches.Circle((x, y), 0.085, facecolor="white", edgecolor=ink, zorder=3))
+        ax.text(x, y, node, ha="center", va="center_baseline", fontsize=8, color=ink, zorder=4)
     legs = [("x", "m", name[1], ink, "-"), ("m", "y", name[3], ink, "-")]
     for tail, head, sign, colour, line in [*legs, ("x", "y", "→", MUTED if used else ink, "--")]:
         gap = 0.09 * (at[head] - at[tail]) / np.linalg.norm(at[head] - at[tail])
@@ -73,11 +73,9 @@ def _tile(ax: Axes, centre: np.ndarray, name: str, weight: float, strength: floa
         ax.add_patch(
             patches.FancyArrowPatch(*ends, mutation_scale=9, shrinkA=0, shrinkB=0, **style)
         )
-    words, style = (f"{weight:.1%}", "bold") if used else ("not seen", "normal")
+    words, face = (f"{weight:.1%}", "bold") if used else ("not seen", "normal")
     x, y = centre
-    ax.text(
-        x, y - 0.33, words, ha="center", va="center", weight=style, color=INK if used else MUTED
-    )
+    ax.text(x, y - 0.33, words, ha="center", va="center", weight=face, color=INK if used else MUTED)
 
 
 def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
@@ -86,7 +84,8 @@ def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
     lives, unit = _in_readable_unit(model.half_lives(), model.events_.clock)
     median = np.median(lives)
     ax = axes_or_new(ax)
-    ax.hist(lives, np.geomspace(lives.min() / 1.2, lives.max() * 1.2, 42), color=BLUE, rwidth=0.9)
+    bins = np.geomspace(lives.min() / 1.2, lives.max() * 1.2, 42).tolist()
+    ax.hist(lives, bins, color=BLUE, rwidth=0.9)
     ax.axvline(median, color=ORANGE, label=f"median {_rounded(median)} {unit}")
     ax.legend(frameon=False, fontsize=8.5)
     ax.set_xscale("log")
@@ -95,7 +94,7 @@ def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(ticker.LogLocator(subs=marks))
     ax.xaxis.set_major_formatter(lambda value, _: _rounded(value))
     ax.xaxis.set_minor_formatter(ticker.NullFormatter())
-    ax.yaxis.get_major_locator().set_params(integer=True)
+    ax.locator_params("y", integer=True)
     ax.yaxis.set_major_formatter("{x:,.0f}")
     return chart(ax, "How fast nodes forget", f"half-life in {unit}", "nodes")
 
