@@ -15,7 +15,7 @@ from tne_numba.cli import options
 from tne_numba.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from tne_numba.io.export import Tables
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     options.write_outputs(args, vector_table(model, args.output), model)
 
 
-def vector_table(model: Any, output: str | None) -> pd.DataFrame:
+def vector_table(model: Any, output: str | None) -> Tables:
     """The model's vectors in the shape that `output` can hold."""
     from tne_numba.base.embedding import vector_frame
     from tne_numba.io.export import table_format
@@ -48,4 +48,4 @@ def vector_table(model: Any, output: str | None) -> pd.DataFrame:
     if table_format(output) == "emb" and hasattr(model, "snapshots_"):
         options.log.info(".emb holds one vector a node: writing each node's latest")
         return vector_frame({"node": model.nodes_}, model.embedding_)
-    return model.to_frame()
+    return model.frames() if hasattr(model, "frames") else model.to_frame()

@@ -13,9 +13,8 @@ from tne_numba.errors import InputError
 from tne_numba.registry import MODELS, model_class
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from tne_numba.graph.events import Events
+    from tne_numba.io.export import Tables
 
 log = logging.getLogger("tne_numba")
 
@@ -171,7 +170,7 @@ def check_outputs(args: argparse.Namespace, inputs: Iterable[str], vectors: bool
         raise InputError(".emb holds only vectors: write a .csv, .tsv or .parquet file")
 
 
-def write_outputs(args: argparse.Namespace, table: pd.DataFrame, model: Any = None) -> None:
+def write_outputs(args: argparse.Namespace, table: Tables, model: Any = None) -> None:
     """Write the table to `-o` and the model to `--save`. If either fails, no file changes."""
     from tne_numba.io.atomic import is_stream, replacing
     from tne_numba.io.export import dump_table, table_format, write_table

@@ -1,4 +1,4 @@
-"""Rows of float32 as text, a hundred times as fast as Python formats them.
+"""Rows of float32 as text, many times as fast as Python formats them.
 
 Nine significant digits tell any two float32 apart, so the text reads back to the same bits.
 """
@@ -47,7 +47,7 @@ def _format(
             end += 1 + (word < 0)
             size = abs(np.float64(values[row, column]))
 
-            # size = digits · 10^(power − 8). log₁₀ 2 ≈ 1233 / 4096 gives a first guess of the power.
+            # size = digits · 10^(power − 8). log₁₀ 2 ≈ 1233 / 4096 gives the power, or one more.
             power = ((((word >> 23) & 255) - 126) * 1233 >> 12) if size else 0
             while size and size < _POWERS[_ONE + power]:
                 power -= 1

@@ -7,7 +7,10 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,9 +20,11 @@ import pandas as pd
 from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError, require
 from tne_numba.graph.ids import id_texts
+from tne_numba.io.account import counted
 from tne_numba.io.atomic import StrPath, is_stream, replacing
 from tne_numba.io.digits import format_rows
 
+Tables = pd.DataFrame | Iterable[pd.DataFrame]
 SEPARATORS = {"csv": ",", "tsv": "\t", "emb": " "}
 _CELLS_A_PIECE = 1 << 19
 _FORMULA = re.compile(r"=|[-+@].*[(!|]", re.DOTALL)
@@ -62,10 +67,11 @@ def check_ids(path: StrPath | None, nodes: np.ndarray) -> None:
         _check_words(nodes)
 
 
-def write_table(table: pd.DataFrame, path: StrPath | None = None, n_jobs: int | None = 1) -> None:
+def write_table(table: Tables, path: StrPath | None = None, n_jobs: int | None = 1) -> None:
     """Write a table atomically, in the format of its suffix; with no path, to standard output.
 
-    In .csv and .tsv, text that a spreadsheet would run as a formula gets a leading apostrophe.
+    A large table may come as several frames with the same columns. In .csv and .tsv, text that a
+    spreadsheet would run as a formula gets a leading apostrophe.
     """
     form = table_format(path)
     if path is None or path == "-":
@@ -77,35 +83,95 @@ def write_table(table: pd.DataFrame, path: StrPath | None = None, n_jobs: int | 
         dump_table(table, file, form, n_jobs)
 
 
-def dump_table(table: pd.DataFrame, file: BinaryIO, form: str, n_jobs: int | None = 1) -> None:
-    """Write a table to an open binary file in a format that `table_format` gave."""
+def dump_table(table: Tables, file: BinaryIO, form: str, n_jobs: int | None = 1) -> None:
+    """Write a table to an open binary file, in a format that `table_format` gave."""
+    frames = [table] if isinstance(table, pd.DataFrame) else table
     if form == "parquet":
-        mixed = table.select_dtypes(object).columns
-        texts = {name: id_texts(table[name].to_numpy()) for name in mixed}
-        table.assign(**texts).to_parquet(file, index=False)
+        _dump_parquet(frames, file)
         return
-    separator, n_keys = SEPARATORS[form], _key_columns(table)
-    if form == "emb":
-        if n_keys != 1:
-            raise InputError(".emb holds only an id and a vector a row: write .csv or .parquet")
-        _check_words(table.iloc[:, 0].to_numpy())
-        file.write(f"{len(table)} {table.shape[1] - 1}\n".encode())
-    else:
-        file.write(f"{separator.join(_cells(table.columns.to_series(), form))}\n".encode())
-    keys = [_cells(table.iloc[:, place], form) for place in range(n_keys)]
-    values = table.iloc[:, n_keys:].to_numpy(np.float32)
-    step = max(1, _CELLS_A_PIECE // table.shape[1])
-
-    def lines(start: int) -> memoryview:
-        rows = slice(start, start + step)
-        heads = map(separator.join, zip(*(key[rows] for key in keys), strict=True))
-        return format_rows(list(heads), values[rows], separator)
-
-    starts = range(0, len(table), step)
+    if form == "emb":  # its first line counts the rows
+        frames = [pd.concat(frames)]
+    text = _Text(form)
     with Workers(n_jobs) as workers:
-        for first in range(0, len(starts), 4 * workers.count):
-            tasks = [workers.submit(lines, start) for start in starts[first:][: 4 * workers.count]]
-            file.writelines(task.result() for task in tasks)
+        for place, frame in enumerate(frames):
+            if place == 0:
+                file.write(text.header(frame).encode())
+            for lines in text.lines(frame, workers):
+                while len(lines):  # an unbuffered pipe may take only a part
+                    lines = lines[file.write(lines) :]
+    if text.formulas:
+        logging.getLogger("tne_numba").warning(
+            "put an apostrophe before %s that a spreadsheet would run, such as %r; "
+            ".parquet and saved models keep ids exact",
+            counted(len(text.formulas), "value"),
+            min(text.formulas),
+        )
+
+
+def _dump_parquet(frames: Iterable[pd.DataFrame], file: BinaryIO) -> None:
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    with ExitStack() as stack:
+        writer = None
+        for frame in frames:
+            mixed = [name for name, kind in frame.dtypes.items() if kind == np.dtype(object)]
+            frame = frame.assign(**{name: id_texts(frame[name].to_numpy()) for name in mixed})
+            part = arrow.Table.from_pandas(frame, preserve_index=False)
+            writer = writer or stack.enter_context(
+                parquet.ParquetWriter(file, part.schema, use_dictionary=False)
+            )
+            writer.write_table(part)
+
+
+class _Text:
+    """Frames as lines of text: key columns through Python, and vectors through a kernel."""
+
+    def __init__(self, form: str) -> None:
+        self.is_emb, self.separator = form == "emb", SEPARATORS[form]
+        self.formulas: set[str] = set()
+
+    def header(self, frame: pd.DataFrame) -> str:
+        if not self.is_emb:
+            return self.separator.join(self._cells(frame.columns.to_series())) + "\n"
+        if _key_columns(frame) != 1:
+            raise InputError(".emb holds only an id and a vector a row: write .csv or .parquet")
+        _check_words(frame.iloc[:, 0].to_numpy())
+        return f"{len(frame)} {frame.shape[1] - 1}\n"
+
+    def lines(self, frame: pd.DataFrame, workers: Workers) -> Iterator[memoryview]:
+        """The rows in pieces, of which only a few are held at a time."""
+        n_keys = _key_columns(frame)
+        keys = [self._cells(frame.iloc[:, place]) for place in range(n_keys)]
+        values = frame.iloc[:, n_keys:].to_numpy(np.float32)
+        step = max(1, _CELLS_A_PIECE // frame.shape[1])
+
+        def piece(rows: slice) -> memoryview:
+            heads = map(self.separator.join, zip(*(key[rows] for key in keys), strict=True))
+            return format_rows(list(heads), values[rows], self.separator)
+
+        waiting: deque[Future[memoryview]] = deque()
+        for start in range(0, len(frame), step):
+            waiting.append(workers.submit(piece, slice(start, start + step)))
+            if len(waiting) > 2 * workers.count:
+                yield waiting.popleft().result()
+        yield from (task.result() for task in waiting)
+
+    def _cells(self, column: pd.Series) -> np.ndarray:
+        """A column's cells as they stand in the file. A missing value is an empty cell."""
+        codes, values = pd.factorize(column)
+        if column.dtype.kind in "iu" or column.dtype == np.float64:
+            texts = list(map(str, values.tolist()))
+        elif column.dtype.kind != "O":
+            texts = values.astype(str).tolist()
+        else:
+            texts = id_texts(np.asarray(values, dtype=object))
+            if not self.is_emb:
+                texts = _quoted(self._defused(texts), self.separator)
+        return np.array([*texts, ""], dtype=object)[codes]
+
+    def _defused(self, texts: list[str]) -> list[str]:
+        formulas = set(filter(_FORMULA.match, texts))
+        self.formulas |= formulas
+        return [f"'{text}" if text in formulas else text for text in texts] if formulas else texts
 
 
 def _same_file(source: StrPath, path: Path) -> bool:
@@ -134,31 +200,6 @@ def _key_columns(table: pd.DataFrame) -> int:
             break
         count -= 1
     return count
-
-
-def _cells(column: pd.Series, form: str) -> np.ndarray:
-    """A column's cells as they stand in the file. A missing value is an empty cell."""
-    codes, values = pd.factorize(column)
-    if column.dtype.kind != "O":
-        texts = values.astype(str).tolist()
-    else:
-        texts = id_texts(np.asarray(values, dtype=object))
-        if form != "emb":
-            texts = _quoted(_defused(texts), SEPARATORS[form])
-    return np.array([*texts, ""], dtype=object)[codes]
-
-
-def _defused(texts: list[str]) -> list[str]:
-    formulas = set(filter(_FORMULA.match, texts))
-    if not formulas:
-        return texts
-    logging.getLogger("tne_numba").warning(
-        "wrote a leading apostrophe on %d value(s) that a spreadsheet would run, such as %r; "
-        ".parquet and saved models keep them exact",
-        len(formulas),
-        min(formulas),
-    )
-    return [f"'{text}" if text in formulas else text for text in texts]
 
 
 def _quoted(texts: list[str], separator: str) -> list[str]:

@@ -1,0 +1,237 @@
+"""Which column is what, by the data alone.
+
+Three columns are source, target, time unless the data speak against it. Another order is taken
+only where nothing else fits. In between, the answer is a question that names the option.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from tne_numba.errors import InputError
+from tne_numba.io.columns.numbers import is_number
+from tne_numba.io.text.layout import TIME_OF_DAY, is_time_like
+
+_ENOUGH_ROWS = 12  # with fewer, a pattern may be chance
+_USUAL = {"source": 0, "target": 1, "time": 2}
+# Three numbers or a month's name; not a network address or a telephone number.
+_DATE = re.compile(
+    r"(\d{4}[-./]\d\d?([-./]\d\d?)?|\d\d?([-./]) ?\d\d?\3 ?\d{2,4})([ T,].*)?"
+    r"|\d{8}T.*|.*[A-Za-z]{2}.*\d.*"
+)
+
+
+class Profile:
+    """What the first cells of a column look like."""
+
+    def __init__(self, cells: list[str]) -> None:
+        self.cells = np.array(cells, dtype=object)
+        self.distinct = set(cells)
+        self._some = [cell for cell in cells[:: max(1, len(cells) // 50)] if cell]
+
+    def _mostly(self, test: Callable[[str], object]) -> bool:
+        return 2 * sum(map(bool, map(test, self._some))) > len(self._some)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return self._mostly(is_number)
+
+    @cached_property
+    def is_time_of_day(self) -> bool:
+        return self._mostly(TIME_OF_DAY.fullmatch)
+
+    @cached_property
+    def is_date(self) -> bool:
+        def is_date(cell: str) -> bool:
+            return is_time_like(cell) and _DATE.fullmatch(cell) is not None
+
+        return not self.is_numeric and not self.is_time_of_day and self._mostly(is_date)
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """The cells that are numbers, if most are."""
+        if not self.is_numeric:
+            return np.empty(0)
+        cells = [cell.replace(",", ".") for cell in self.cells]
+        numbers = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(np.float64)
+        return numbers[np.isfinite(numbers)]
+
+    @cached_property
+    def is_stamp(self) -> bool:
+        """Dates, or numbers that are the years 1980 to 2049 in s, ms, µs or ns since 1970."""
+        if not len(self.numbers):
+            return self.is_date
+        low, high = np.quantile(self.numbers, [0.02, 1])
+        return any(3.2e8 * unit <= low and high <= 2.5e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+
+    @cached_property
+    def is_sorted(self) -> bool:
+        steps = np.diff(self.numbers)
+        return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return bool((self.numbers % 1).any())
+
+    @property
+    def can_be_time(self) -> bool:
+        return self.is_numeric or self.is_date
+
+    def overlap(self, other: Profile) -> float:
+        """The share of the two columns' values that is in both. Two ends have much in common."""
+        return len(self.distinct & other.distinct) / len(self.distinct | other.distinct)
+
+    def avoids(self, other: Profile) -> bool:
+        """Whether the columns are never equal in a row, though chance would often make them."""
+        mine, theirs = (pd.Series(side.cells).value_counts() for side in (self, other))
+        expected = mine.mul(theirs, fill_value=0).sum() / len(self.cells)
+        return bool(expected >= 8 and not (self.cells == other.cells).any())
+
+
+def profiles(rows: list[list[str]], width: int) -> list[Profile]:
+    """The profile of each of the first columns."""
+    places = range(min(width, 20))
+    return [Profile([row[i] if i < len(row) else "" for row in rows]) for i in places]
+
+
+def guess_roles(columns: list[Profile], weight_comes_third: bool = False) -> dict[str, int]:
+    """The place of each role, or an error that names the `--columns` value to use."""
+    if len(columns) < 3 or (weight_comes_third and len(columns) == 3):
+        raise InputError(
+            "there is no time column: events need a source, a target and a time. Give a folder "
+            "for snapshots without times, or --columns source,target,time if the third is one"
+        )
+    if weight_comes_third:
+        return {"source": 0, "target": 1, "weight": 2, "time": 3}
+    for place in range(1, len(columns)):
+        if columns[place].is_time_of_day and columns[place - 1].is_date:
+            roles = guess_roles(columns[:place] + columns[place + 1 :])
+            roles = {role: at + (at >= place) for role, at in roles.items()}
+            return (
+                roles | {"date": place - 1, "time": place} if roles["time"] == place - 1 else roles
+            )
+    roles = _first_three(*columns[:3], alone=len(columns) == 3)
+    return roles if len(columns) == 3 else _with_further(columns, roles)
+
+
+def _first_three(a: Profile, b: Profile, c: Profile, alone: bool) -> dict[str, int]:
+    for place, (time, one, other) in enumerate([(a, b, c), (b, a, c)]):
+        if _is_rather_the_time(time, one, other):
+            roles = {"time": place, "source": 1 - place, "target": 2}
+            if not _is_surely_the_time(time, one, other):
+                ask("the third column does not look like the time", roles, _USUAL)
+            return roles
+    if alone and not c.can_be_time and not c.is_time_of_day and any(c.cells):
+        raise InputError(
+            f"no column holds times (the third starts with {c.cells[0][:40]!r}): "
+            "give --columns, and --date-format for dates of an unusual form"
+        )
+    if alone and is_rating(c, a, b):
+        raise InputError(
+            "the third column looks like ratings or weights, not times: "
+            "if it is the time, give --columns source,target,time"
+        )
+    return dict(_USUAL)
+
+
+def _is_rather_the_time(time: Profile, end: Profile, third: Profile) -> bool:
+    """Whether the data speak for `time` as the time, and for the third column as an end."""
+    if not time.can_be_time or third.is_date:
+        return False
+    if time.is_date or (time.has_fractions and not third.has_fractions and not end.has_fractions):
+        return True
+    usual, rival = time.overlap(end), end.overlap(third)
+    if time.is_stamp and not third.is_stamp and not end.is_stamp:
+        return not third.is_sorted or time.is_sorted or rival > 0
+    if not third.can_be_time:
+        return rival > usual
+    if len(time.distinct) < 2 or (third.is_sorted and not time.is_sorted):
+        return False
+    if third.is_stamp and not end.is_stamp:
+        return False
+    if rival >= 0.1 and rival > 2 * usual and len(time.cells) > 2:
+        return True
+    if len(time.cells) < _ENOUGH_ROWS:
+        return False
+    if usual == 0 and time.is_sorted and not third.is_sorted and len(third.numbers):
+        return bool(np.ptp(time.numbers) > 10 * np.ptp(third.numbers) and not third.has_fractions)
+    return rival > 0 and end.avoids(third) and bool((time.cells == end.cells).any())
+
+
+def _is_surely_the_time(time: Profile, end: Profile, third: Profile) -> bool:
+    if time.is_date:
+        return True
+    if end.overlap(third) <= 5 * time.overlap(end):
+        return False
+    if not third.can_be_time or (time.is_stamp and not third.is_stamp):
+        return True
+    ticks = np.unique(np.diff(time.numbers))  # SocioPatterns' badges report every 20 seconds
+    return time.is_sorted and len(time.distinct) >= _ENOUGH_ROWS and not (ticks % 20).any()
+
+
+def is_rating(column: Profile, source: Profile, target: Profile) -> bool:
+    """Whether a column looks like stars, signs or counts, and not like a few time steps."""
+    values = column.numbers
+    if len(values) < _ENOUGH_ROWS or column.is_sorted or (values * 2 % 1).any():
+        return False
+    low, high = values.min(), values.max()
+    if low == high:
+        return bool(low == 1)
+    if (low > 0 and high <= 5) or (-10 <= low < 0 < high <= 10):
+        return True
+    pairs_repeat = len(set(zip(source.cells, target.cells, strict=True))) < len(source.cells)
+    return not pairs_repeat and low > 0 and bool(high <= 10 or np.mean(values == 1) > 0.4)
+
+
+def _with_further(columns: list[Profile], roles: dict[str, int]) -> dict[str, int]:
+    """Roles for more than three columns: the time must stand out, and no weight be in doubt."""
+    ends = {role: roles[role] for role in ("source", "target")}
+    others = [
+        i for i, column in enumerate(columns) if i not in ends.values() and column.can_be_time
+    ]
+    stamps = [i for i in others if columns[i].is_stamp]
+    if not others:
+        raise InputError("no column holds times: give --columns, as in source,target,_,time")
+    likely = max(
+        others,
+        key=lambda i: (
+            i in stamps,
+            i == roles["time"] < 2,
+            columns[i].is_sorted,
+            len(columns[i].distinct),
+        ),
+    )
+    roles = ends | {"time": likely}
+    doubtful = [i for i in others if i != likely and columns[i].distinct != {"1"}]
+    first, second, third = columns[:3]
+    if third.overlap(second) > 2 * first.overlap(second) and roles["source"] == 0 and likely > 2:
+        ask("the first column may not be a node", {"source": 1, "target": 2, "time": likely}, roles)
+    if doubtful and columns[doubtful[0]].is_stamp:
+        ask("several columns may be the time", roles, ends | {"time": doubtful[0]})
+    if doubtful:
+        reason = f"there is no header to say what column {doubtful[0] + 1} holds"
+        weighted = [roles | {"weight": doubtful[0]}] * bool(
+            columns[doubtful[0]].numbers.min(initial=0) >= 0
+        )
+        ask(reason, roles, *weighted)
+    if is_rating(columns[likely], columns[ends["source"]], columns[ends["target"]]):
+        ask(f"column {likely + 1} looks like ratings or weights, not times", roles)
+    return roles
+
+
+def spelled(roles: dict[str, int]) -> str:
+    """Roles as a `--columns` value."""
+    by_place = {place: role for role, place in roles.items()}
+    return ",".join(by_place.get(place, "_") for place in range(max(by_place) + 1))
+
+
+def ask(reason: str, *choices: dict[str, int]) -> NoReturn:
+    """Refuse, naming the `--columns` values that would settle it."""
+    options = " or ".join(f"--columns {spelled(roles)}" for roles in choices)
+    raise InputError(f"{reason}: give {options}")

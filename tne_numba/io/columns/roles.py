@@ -1,0 +1,192 @@
+"""Which column is what: as the user says, else as the header says, else as the data say."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tne_numba.errors import InputError
+from tne_numba.io.columns import header
+from tne_numba.io.columns.guess import Profile, ask, guess_roles
+
+EVENT_ROLES = ("source", "target", "time", "weight", "date", "cc", "bcc")
+ENDS = ("source", "target")
+Places = dict[str, int]
+Columns = str | Sequence[str] | Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The value of `--columns`: roles by place, or by name. The name "_" leaves a role out."""
+
+    by_place: Places
+    by_name: dict[str, Any]
+
+    @classmethod
+    def parse(cls, columns: Columns, roles: Sequence[str] = EVENT_ROLES) -> Choice:
+        if columns is None:
+            return cls({}, {})
+        if isinstance(columns, Mapping):
+            items = [(str(role), name) for role, name in columns.items()]
+        elif isinstance(columns, Sequence):
+            parts = columns.split(",") if isinstance(columns, str) else map(str, columns)
+            halves = (part.partition("=") for part in parts)
+            items = [
+                (role.strip().lower(), name.strip() if sign else None)
+                for role, sign, name in halves
+            ]
+        else:
+            raise InputError(f"columns must be text, a list or a dictionary, not {columns!r:.80}")
+        given = [role for role, _ in items if role != "_"]
+        for role in given:
+            if role not in roles:
+                raise InputError(
+                    f"--columns: {role!r} is not a role. List roles in file order, from "
+                    f"{', '.join(roles)} and _, or map them to names, as in {roles[0]}={role}"
+                )
+            if given.count(role) > 1:
+                raise InputError(f"--columns names {role} twice")
+        if not given or len({name is None for _, name in items}) > 1:
+            raise InputError("--columns needs either roles in file order or role=name pairs")
+        if items[0][1] is None:
+            return cls({role: i for i, (role, _) in enumerate(items) if role != "_"}, {})
+        return cls({}, dict(items))
+
+    def names_all(self, cells: Sequence[str]) -> bool:
+        """Whether a row holds every name that was chosen, and so is the header."""
+        wanted = {str(name).casefold() for name in self.by_name.values()} - {"_"}
+        return bool(wanted) and wanted <= {cell.lstrip("#% ").casefold() for cell in cells}
+
+    def places(self, names: Sequence[Any] | None, width: int) -> Places:
+        """The places of the roles that were chosen."""
+        if max(self.by_place.values(), default=-1) >= width:
+            count = max(self.by_place.values()) + 1
+            raise InputError(f"--columns names {count} columns, and the table has {width}")
+        named = {role: name for role, name in self.by_name.items() if name != "_"}
+        places = self.by_place | {role: _place(name, names) for role, name in named.items()}
+        if len(set(places.values())) < len(places):
+            raise InputError("--columns gives one column two roles")
+        return places
+
+
+def _place(name: Any, names: Sequence[Any] | None) -> int:
+    if names is None:
+        raise InputError(
+            f"no header names the column {name!r}: give --columns as roles in file order"
+        )
+    for form in (str, lambda text: str(text).casefold()):
+        found = [place for place, other in enumerate(names) if form(other) == form(name)]
+        if len(found) > 1:
+            raise InputError(
+                f"two columns are called {name!r}: give --columns as roles in file order"
+            )
+        if found:
+            return found[0]
+    raise InputError(f"there is no column {name!r} among {listed(names)}")
+
+
+def listed(names: Sequence[Any]) -> str:
+    """Some names for a message."""
+    shown = [repr(str(name)[:40]) for name in dict.fromkeys(names)]
+    return ", ".join(shown[:12]) + (", …" if len(shown) > 12 else "")
+
+
+def find_roles(
+    choice: Choice,
+    names: Sequence[Any] | None,
+    width: int,
+    look: Callable[[], list[Profile]],
+    *,
+    timed: bool = True,
+    weight_comes_third: bool = False,
+) -> Places:
+    """The place of each role. `look` profiles the data, and is called only if names do not tell.
+
+    Unless `timed`, a table with a header or chosen roles may lack the time.
+    """
+    places = choice.places(names, width)
+    if not choice.by_place and names is not None:
+        places = _by_header(choice, places, names, look, timed)
+    elif not places:
+        places = guess_roles(look(), weight_comes_third)
+    if "date" in places and "time" not in places:
+        places["time"] = places.pop("date")
+    for role in (*ENDS, "time")[: 2 + timed]:
+        if role not in places:
+            raise InputError(f"--columns must name the {role}")
+    return places
+
+
+def _by_header(
+    choice: Choice,
+    places: Places,
+    names: Sequence[Any],
+    look: Callable[[], list[Profile]],
+    timed: bool,
+) -> Places:
+    found = header.columns_by_meaning(names)
+    for role in EVENT_ROLES:
+        free = [place for place in found.get(role, []) if place not in places.values()]
+        if role in choice.by_name or role in places or not free:
+            continue
+        if role == "time" and len(free) > 1 and (both := _date_and_time(free, look())):
+            places |= both
+            continue
+        exact = [place for place in free if names[place] == role]
+        if len(exact) == 1 and all(usual in names for usual in (*ENDS, "time")):
+            free = exact
+        if len(free) > 1:
+            options = " or ".join(f"--columns '{role}={names[place]}'" for place in free[:3])
+            twice = len({names[place] for place in free}) == 1
+            raise InputError(
+                f"several columns may be the {role}: give "
+                + ("--columns as roles in file order" if twice else options)
+            )
+        places[role] = free[0]
+    missing = [role for role in (*ENDS, "time")[: 2 + timed] if role not in places]
+    return _completed(places, missing, names, look()) if missing else places
+
+
+def _date_and_time(free: list[int], columns: list[Profile]) -> Places:
+    """A date and a time of day in two columns."""
+    if len(free) == 2 and max(free) < len(columns):
+        for date, time in (free, free[::-1]):
+            if columns[date].is_date and columns[time].is_time_of_day:
+                return {"date": date, "time": time}
+    return {}
+
+
+def _completed(
+    places: Places, missing: list[str], names: Sequence[Any], columns: list[Profile]
+) -> Places:
+    """Roles for a header of unusual names, where the columns that are left allow one reading."""
+    free = [
+        place
+        for place, name in enumerate(names[: len(columns)])
+        if place not in places.values()
+        and not header.is_index(name)
+        and header.meaning(name) not in ("amount", "label", "weight")
+    ]
+    if len(free) == len(missing) == 3:
+        guessed = guess_roles([columns[place] for place in free])
+        places = places | {role: free[place] for role, place in guessed.items()}
+    elif "time" in missing:
+        stamps = [place for place in free if columns[place].is_stamp]
+        if len(stamps) == 1 or (len(missing) == len(free) == 1):
+            places = places | {"time": (stamps or free)[0]}
+    free = [place for place in free if place not in places.values()]
+    ends = [role for role in ENDS if role not in places]
+    if ends and len(free) == len(ends) and ("time" in places or "time" not in missing):
+        places = places | dict(zip(ends, free, strict=True))
+    lacking = [role for role in missing if role not in places]
+    if lacking:
+        raise InputError(
+            f"cannot tell which of {listed(names)} is the {' and the '.join(lacking)}: give "
+            f"--columns {','.join(f'{role}=NAME' for role in lacking)}"
+        )
+    if "time" in missing:
+        time = columns[places["time"]]
+        if not (time.is_stamp or time.is_sorted):
+            ask(f"the column {names[places['time']]!r} may not be the time; if it is", places)
+    return places
