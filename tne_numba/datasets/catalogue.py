@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from tne_numba.datasets import formats
@@ -36,15 +36,11 @@ class Entry:
     stride: int | str | None = None
 
 
-def _columns(roles: str, unit: str | None = "s", **options) -> Callable[[list[Path]], Events]:
-    return partial(formats.edge_list, columns=roles, unit=unit, **options)
-
-
 CATALOGUE = {
     "school": Entry(
         "contacts in a high school: the MTNE authors' training file",
         "Huang et al. 2020 (MTNE), from SocioPatterns (Fournet and Barrat 2014)",
-        _columns("source,target,time", unit=None),
+        formats.edge_list("source,target,time", time_unit=None),
         formats.label_list,
         licence=f"MIT (the authors' repository); the original is {NON_COMMERCIAL}",
     ),
@@ -57,19 +53,19 @@ CATALOGUE = {
     "digg": Entry(
         "replies on a news site",
         "De Choudhury et al. 2009, through KONECT",
-        _columns("source,target,_,time", skiprows=1),
+        formats.edge_list("source,target,_,time"),
         stands_in_for="MTNE's Digg, which is another network",
     ),
     "reality-call": Entry(
         "mobile phone calls",
         NETWORK_REPOSITORY,
-        _columns("source,target,time", skiprows=1),
+        formats.edge_list("source,target,time"),
         stands_in_for="MTNE's Mobile, which is private",
     ),
     "fb-messages": Entry(
         "messages in a student community, 2004",
         NETWORK_REPOSITORY,
-        _columns("source,target,time", sep=","),
+        formats.edge_list("source,target,time"),
         snapshots=7,
     ),
     "ia-facebook": Entry(
@@ -81,14 +77,14 @@ CATALOGUE = {
     "ia-contacts-dublin": Entry(
         "contacts between visitors of an exhibition",
         "SocioPatterns (Isella et al. 2011)",
-        formats.dublin_events,
+        formats.edge_list("time,source,target"),
         licence=NON_COMMERCIAL,
         snapshots=10,
     ),
     "ia-retweet-pol": Entry(
         "political retweets",
         NETWORK_REPOSITORY,
-        _columns("source,target,time", sep=","),
+        formats.edge_list("source,target,time"),
         snapshots=6,
     ),
     "academic": Entry(
@@ -101,34 +97,34 @@ CATALOGUE = {
     "uci": Entry(
         "the fb-messages network, prepared for streaming forecasts",
         DYGLIB,
-        _columns("_,source,target,time", sep=",", skiprows=1),
+        formats.edge_list("_,source,target,time"),
     ),
-    "enron": Entry("company e-mail", DYGLIB, _columns("_,source,target,time", sep=",", skiprows=1)),
+    "enron": Entry("company e-mail", DYGLIB, formats.edge_list("_,source,target,time")),
     "highschool-2012": Entry(
         "contacts in a high school, with five classes",
         "SocioPatterns (Fournet and Barrat 2014)",
-        _columns("time,source,target"),
+        formats.edge_list("time,source,target"),
         formats.label_list,
         licence=NON_COMMERCIAL,
     ),
     "hospital": Entry(
         "contacts on a hospital ward, with four roles",
         "SocioPatterns (PLoS ONE 8(9) e73970)",
-        _columns("time,source,target"),
+        formats.edge_list("time,source,target"),
         formats.hospital_labels,
         licence=NON_COMMERCIAL,
     ),
     "workplace-2013": Entry(
         "contacts in an office building, with five departments",
         "SocioPatterns (Génois et al. 2015)",
-        _columns("time,source,target"),
+        formats.edge_list("time,source,target"),
         formats.label_list,
         licence="CC0",
     ),
     "bitcoin-alpha": Entry(
         "who rated whom on a trading platform; the ratings are left out",
         "SNAP (Kumar et al. 2016)",
-        _columns("source,target,_,time", sep=","),
+        formats.edge_list("source,target,_,time"),
     ),
 }
 
@@ -148,16 +144,19 @@ def describe() -> pd.DataFrame:
 def load(name: str) -> Dataset:
     """A public data set, from the cache or else downloaded into it. Print it to see its credit.
 
-    Event lists come as a plain frame of source, target and time would: directed, unweighted and
-    with their self-loops. ia-facebook and academic come in steps, weighted and undirected.
+    Ids are whole numbers. Event lists come as a plain frame of source, target and time would:
+    directed, unweighted and with their self-loops. ia-facebook and academic come in steps,
+    weighted and undirected.
     """
     files = fetch(name)
     entry = CATALOGUE[name]
     events = entry.events(files)
+    events = replace(events, nodes=events.nodes.astype(np.int64))
     labels = None
     if entry.labels:
-        labels = entry.labels(files).rename("label").rename_axis("node")
-        labels = labels[events.index.find(labels.index) >= 0]
+        found = entry.labels(files).rename("label")
+        found.index = pd.Index(found.index.astype(np.int64), name="node")
+        labels = found[found.index.isin(events.nodes)].sort_index()
     dataset = Dataset(
         name,
         events,

@@ -48,17 +48,16 @@ def node_map(
     """
     vectors = needs(model, "embedding_", "vectors")
     rows, chosen = np.arange(len(vectors)), model.events_.index.rows(nodes)
-    colours, title = colouring(model.events_, labels), f"{len(rows):,} nodes"
-    if snapshot is None:
-        project = _shared_projection(model, projection)
-    else:
+    when = ""
+    if snapshot is not None:
         (a,) = _snapshot_numbers(model, [snapshot])
-        project, vectors, rows = _shared_projection(model, projection), *_state(model, a)
-        chosen, title = chosen[np.isin(chosen, rows)], f"{len(rows):,} nodes, {_period(model, a)}"
+        (vectors, rows), when = _state(model, a), f", {_period(model, a)}"
+        chosen = chosen[vectors[chosen].any(axis=1)]  # the others have yet to appear
+    colours, project = colouring(model.events_, labels), _shared_projection(model, projection)
     ax = axes_or_new(ax, MAP_SIZE)
     draw_dots(ax, project, vectors, rows, colours, len(rows))
     draw_names(ax, project(vectors[chosen]), model.nodes_[chosen], colours.rgb[chosen])
-    heading(ax, title)
+    heading(ax, f"{len(rows):,} nodes{when}")
     if legend:
         colours.explain(ax, ax, **BESIDE)
     return ax

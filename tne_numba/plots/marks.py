@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tne_numba.errors import require
 from tne_numba.plots.canvas import FAINT, INK, LITERAL, MUTED, shown
 from tne_numba.plots.colours import Colouring
 from tne_numba.plots.projection import Projection
@@ -61,7 +60,7 @@ def draw_names(ax: Axes, places: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -
     names = [shown(name) for name in ids]
     offsets = list(_clear_offsets(ax, places, names))
     ax.scatter(places[:, 0], places[:, 1], 50, rgb, edgecolors=INK, linewidths=1.2, zorder=3)
-    halo = [require("matplotlib.patheffects", "plot").withStroke(linewidth=3, foreground="white")]
+    backing = {"boxstyle": "round,pad=0.12", "color": "white", "alpha": 0.8, "linewidth": 0}
     leader = {"arrowstyle": "-", "color": MUTED, "linewidth": 0.6, "shrinkA": 1, "shrinkB": 4}
     for name, place, offset in zip(names, places, offsets, strict=True):
         side = int(offset[0] < 0)
@@ -75,7 +74,7 @@ def draw_names(ax: Axes, places: np.ndarray, ids: np.ndarray, rgb: np.ndarray) -
             arrowprops={**leader, "relpos": (side, 0.5), "patchA": None},
             fontsize=8.5,
             color=INK,
-            path_effects=halo,
+            bbox=backing,
             in_layout=False,
             **LITERAL,
         )
