@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 _ROUGH_STEPS = (4, 6)  # steps on all samples, with the curvature measured anew before each run
-_TOLERANCE = 0.01  # of the gradient; a unit is about one standard error of a weight
+_TOLERANCE = 0.002  # of the gradient; a unit is about one standard error of a weight
 
 
 def held_out_guesses(features: np.ndarray, classes: np.ndarray, fold: np.ndarray) -> np.ndarray:

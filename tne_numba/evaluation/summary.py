@@ -76,9 +76,8 @@ def evaluate(
         plan += reference_rows(plan)
     rows: list[tuple[Any, ...]] = []
     total = repeats * sum(len(entry.tasks) for entry in plan)
-    with tqdm(
-        desc="evaluating", total=total, leave=False, disable=None if verbose else True
-    ) as bar:
+    hidden = None if verbose else True  # None: shown on a terminal
+    with tqdm(desc="evaluating", total=total, leave=False, disable=hidden) as bar:
         for name, model, chosen in plan:
             for seed in _seeds(model, random_state, repeats):
                 trial = Trial(network, model, seed, n_jobs)

@@ -134,18 +134,22 @@ class Trial:
         return features
 
     @cached_property
-    def _whole(self) -> np.ndarray:
-        events = self.network.loopless
-        start = time.thread_time()
-        fitted = self._fitted(events)
+    def fitted(self) -> Any:
+        """The model after seeing the whole network."""
+        events, start = self.network.loopless, time.thread_time()
+        fitted = self._fit(events)
         self.seconds = time.thread_time() - start
-        return self._vectors(fitted, events)
+        return fitted
+
+    @cached_property
+    def _whole(self) -> np.ndarray:
+        return self._vectors(self.fitted, self.network.loopless)
 
     @cached_property
     def _early(self) -> Any:
-        return self._fitted(self.network.split.past)
+        return self._fit(self.network.split.past)
 
-    def _fitted(self, events: Events) -> Any:
+    def _fit(self, events: Events) -> Any:
         if self._given:
             return self.model
         model = clone(self.model)

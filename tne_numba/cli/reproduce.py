@@ -1,0 +1,49 @@
+"""Run both papers' experiments and report which claims hold.
+
+The data are downloaded once into $TNE_DATA. A run that is stopped goes on where it was. The exit
+status is 1 if any cell failed; the report is written all the same.
+
+examples:
+  tne reproduce --quick
+  tne reproduce --repeats 10 --scheduler tcp://127.0.0.1:8786
+"""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from tne_numba.cli import options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--quick", action="store_true", help="every method, on three small networks")
+    add("--out", default="results", metavar="DIR", help="where to write (default: results)")
+    add("--docs", metavar="FILE", help="also write the tables and verdicts as Markdown")
+    add("--repeats", type=int, metavar="N", help="seeds of every cell (default: fewer if slow)")
+    add("--threads", type=int, metavar="N", help="cells to run at once (default: one a core)")
+    add("--scheduler", metavar="ADDRESS", help="run the cells on this Dask scheduler's workers")
+
+
+def run(args: argparse.Namespace) -> int:
+    from tne_numba.reproduce import FULL, QUICK, reproduce
+
+    if args.scheduler:
+        options.refuse_options(args, "on a Dask cluster", "threads")
+    report = reproduce(
+        args.out,
+        replace(QUICK if args.quick else FULL, repeats=args.repeats),
+        docs=args.docs,
+        scheduler=args.scheduler,
+        n_jobs=-1 if args.threads is None else args.threads,
+        verbose=not args.quiet,
+    )
+    for row in report.verdict_table().itertuples():
+        print(f"{row.verdict:<18}{row.model:<15}{row.claim}")
+    print(f"\nThe report is {Path(args.out, 'report.html')}")
+    if report.failures:
+        count, where = len(report.failures), Path(args.out, "failures.txt")
+        options.log.error("%d cell(s) failed; see %s. A rerun tries only those", count, where)
+    return 1 if report.failures else 0

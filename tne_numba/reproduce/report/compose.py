@@ -1,0 +1,105 @@
+"""The whole report, before it is given a format."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tne_numba.reproduce.grid import FULL, Scope
+from tne_numba.reproduce.report.additions import defaults_section, forecast_section
+from tne_numba.reproduce.report.bidne import bidne_section
+from tne_numba.reproduce.report.blocks import (
+    FAILS,
+    HOLDS,
+    UNTESTED,
+    Block,
+    Claim,
+    Claims,
+    Entry,
+    Plot,
+    Row,
+    Section,
+    Table,
+)
+from tne_numba.reproduce.report.mtne import mtne_section
+from tne_numba.reproduce.report.record import record_section
+from tne_numba.reproduce.report.results import Results
+
+TITLE = "MTNE and Bi-DNE, reproduced"
+INTRODUCTION = (
+    "Both papers' experiments, run again with their baselines on public data. Each model is "
+    "judged twice: `paper()` has the published objective and settings, and the plain model has "
+    "this package's defaults. Every verdict is computed from the tables below it, and a lead "
+    "counts only if it is beyond the spread between seeds."
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    """`command` makes this report; `warnings` are what a reader must know before all else."""
+
+    command: str
+    warnings: list[str]
+    sections: list[Section]
+    failures: list[tuple[str, str]]
+
+    def plots(self) -> list[Plot]:
+        return [b for section in self.sections for b in section.blocks if isinstance(b, Plot)]
+
+    def verdict_table(self) -> pd.DataFrame:
+        """A row for each verdict: section, claim, model, verdict, evidence."""
+        rows = [
+            (section.title, claim.text, *verdict)
+            for section in self.sections
+            for claim in _claims(section)
+            for verdict in claim.verdicts
+        ]
+        return pd.DataFrame(rows, columns=["section", "claim", "model", "verdict", "evidence"])
+
+
+def compose(
+    results: Results, scope: Scope, failures: list[tuple[str, str]], on_cluster: bool = False
+) -> Report:
+    """`failures` are the cells that failed, each with its error's message."""
+    parts = (mtne_section, bidne_section, forecast_section, defaults_section)
+    sections = [part(results, scope) for part in parts]
+    overview: list[Block] = [_overview(sections[:2])]
+    warnings, command = [], "tne reproduce"
+    if scope.name != FULL.name:
+        command += f" --{scope.name}"
+        warnings.append(
+            f"This is a {scope.name} run on small networks. It shows that every method works; "
+            "its verdicts are no test of the papers."
+        )
+    if failures:
+        warnings.append(
+            f"{len(failures)} cell(s) failed, and are missing from tables and verdicts."
+        )
+        rows = [Row(cell, [Entry(message)]) for cell, message in failures]
+        note = "`failures.txt` has the details. A rerun tries only these."
+        overview.append(Table("Failed cells", note, [("", "Error")], rows, words=True))
+    sections = [
+        Section("In short", overview),
+        *sections,
+        record_section(results, scope, on_cluster),
+    ]
+    command += f" --repeats {scope.repeats}" if scope.repeats else ""
+    return Report(command, warnings, sections, failures)
+
+
+def _claims(section: Section) -> Iterator[Claim]:
+    return (claim for b in section.blocks if isinstance(b, Claims) for claim in b.claims)
+
+
+def _overview(papers: list[Section]) -> Table:
+    """For each face of each model, how many claims have each outcome."""
+    outcomes, rows = (HOLDS, FAILS, UNTESTED), []
+    for section in papers:
+        verdicts = [verdict for claim in _claims(section) for verdict in claim.verdicts]
+        for face in dict.fromkeys(verdict.model for verdict in verdicts if verdict.model):
+            own = [verdict.outcome for verdict in verdicts if verdict.model in (face, "")]
+            rows.append(Row(face, [Entry(str(own.count(outcome))) for outcome in outcomes]))
+    note = "A claim that is about neither face of a model counts for both."
+    return Table("How the claims fare", note, [("", name) for name in outcomes], rows)

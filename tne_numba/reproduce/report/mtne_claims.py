@@ -1,0 +1,113 @@
+"""What MTNE's paper claims, and whether our results bear it out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from tne_numba.evaluation.recommendation import TOPS
+from tne_numba.evaluation.trial import HELD_OUT
+from tne_numba.reproduce.grid import MTNE_SWEEPS, Scope
+from tne_numba.reproduce.methods import MTNE_FACES, MTNE_RIVALS, STATIC, TEMPORAL, variant
+from tne_numba.reproduce.report import judge
+from tne_numba.reproduce.report.blocks import UNTESTED, Claim, Claims, Verdict
+from tne_numba.reproduce.report.results import (
+    STAND_INS,
+    Measure,
+    Results,
+    Score,
+    difference,
+    published,
+    recall_at,
+)
+from tne_numba.reproduce.report.sweeps import mean_curve
+from tne_numba.reproduce.report.tables import percent
+
+MOBILE = "reality-call"
+
+
+def mtne_claims(results: Results, scope: Scope) -> Claims:
+    classes = [Measure("mtne", name, "classification") for name in scope.labelled]
+    links = [Measure("mtne", name, "links") for name in scope.linked if name != "dblp"]
+    later = [measure._replace(protocol=HELD_OUT) for measure in links]
+    recalls = [recall_at(name) for name in scope.linked]
+    swept = [Measure("mtne", name, "classification") for name in scope.mtne_swept]
+    every, no_triads = [*classes, *links, *later, *recalls], variant("max_triads", 0)
+
+    def of_both(text: str, verdict: Callable[[str], Verdict]) -> Claim:
+        return Claim(text, [verdict(face) for face in MTNE_FACES])
+
+    def best(text: str, measures: Sequence[Measure]) -> Claim:
+        return of_both(text, lambda face: judge.best(results, face, MTNE_RIVALS, measures))
+
+    absent = "Weibo could not be had, Mobile is private, and our digg is another network."
+    claims = [
+        best("MTNE classifies nodes better than all eight baselines (Table 3)", classes),
+        best("It is best at link prediction on every network (Table 4)", links),
+        best("That lead carries over to edges that it has not seen (our test)", later),
+        best("It is best at recommending new partners (Table 5)", recalls),
+        best("…and on Mobile at every list length (Table 6)", [recall_at(MOBILE, k) for k in TOPS]),
+        of_both(
+            "The published figures are reached on school and dblp",
+            lambda face: _reaches(results, face, [*classes, *links, *recalls]),
+        ),
+        of_both(
+            "Triads are what improves the vectors",
+            lambda face: judge.helps(results, face, no_triads, every, "The triad term"),
+        ),
+        of_both("F1 peaks at five triads (Figure 4a)", lambda face: _peak(results, face, swept)),
+        of_both(
+            "F1 rises fast up to five negatives, then slowly (Figure 4b)",
+            lambda face: _knee(results, face, swept),
+        ),
+        Claim(
+            "Temporal baselines recommend better than static ones",
+            [judge.group_leads(results, TEMPORAL, STATIC, recalls)],
+        ),
+        Claim("The figures on Weibo, Mobile and Digg", [Verdict("", UNTESTED, absent)]),
+    ]
+    return Claims("MTNE's claims", claims)
+
+
+def _reaches(results: Results, face: str, measures: Sequence[Measure]) -> Verdict:
+    gaps, short = [], []
+    for measure in measures:
+        ours, theirs = results.get(measure, face), published(measure, face)
+        if ours and theirs and measure.dataset not in STAND_INS:
+            gaps.append(difference(ours, Score(theirs, 0, 1, 0)))
+            if gaps[-1].sign < 0:
+                figures = f"{percent(ours.mean)} against {percent(theirs)}"
+                short.append(f"{measure.dataset} {measure.task} {figures}")
+    if not gaps:
+        return judge.missing(face)
+    evidence = f"Ours are {judge.tally(gaps, 'higher', 'lower')}."
+    evidence += f" Lower: {'; '.join(short)}." if short else ""
+    return judge.decide(face, not short, evidence, gaps)
+
+
+def _peak(results: Results, face: str, measures: Sequence[Measure]) -> Verdict:
+    """Five is clearly above both one and ten, and no value is clearly above five."""
+    found = mean_curve(results, measures, face, "max_triads", MTNE_SWEEPS["max_triads"])
+    if not found:
+        return judge.missing(face)
+    gaps = {value: difference(found[5], score) for value, score in found.items()}
+    holds = gaps[1].sign == gaps[10].sign == 1 and min(gap.sign for gap in gaps.values()) == 0
+    evidence = (
+        f"H = 5 is {judge.points(gaps[1].size)} points from H = 1 and "
+        f"{judge.points(gaps[10].size)} from H = 10, with noise of {percent(gaps[1].margin)}; "
+        f"the highest is H = {max(found, key=lambda value: found[value].mean)}."
+    )
+    return judge.decide(face, holds, evidence, gaps.values())
+
+
+def _knee(results: Results, face: str, measures: Sequence[Measure]) -> Verdict:
+    """A clear rise from one to five; from there to ten a smaller one, or at least no fall."""
+    found = mean_curve(results, measures, face, "n_negatives", MTNE_SWEEPS["n_negatives"])
+    if not found:
+        return judge.missing(face)
+    early, late = difference(found[5], found[1]), difference(found[10], found[5])
+    evidence = (
+        f"{judge.points(early.size)} points from K = 1 to 5 and {judge.points(late.size)} "
+        f"from 5 to 10, with noise of {percent(early.margin)}."
+    )
+    holds = early.sign > 0 and late.sign >= 0 and late.size < early.size
+    return judge.decide(face, holds, evidence, [early, late])

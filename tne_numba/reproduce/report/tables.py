@@ -1,0 +1,116 @@
+"""Tables of scores: a row for each method, with the published figure beside ours."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import product
+
+from tne_numba.reproduce.methods import UNTRAINED
+from tne_numba.reproduce.report.blocks import Entry, Row, Table
+from tne_numba.reproduce.report.judge import points, scores
+from tne_numba.reproduce.report.results import (
+    STAND_INS,
+    Measure,
+    Results,
+    Score,
+    difference,
+    published,
+)
+
+Columns = dict[tuple[str, str], Measure]
+METRICS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+
+
+def score_table(
+    results: Results,
+    title: str,
+    note: str,
+    columns: Columns,
+    methods: Sequence[str],
+    digits: int = 1,
+) -> Table:
+    """Percentages. The best of a column's trained methods is marked, with all that tie with it."""
+    trained = [method for method in methods if method not in UNTRAINED]
+    by_column = [
+        _column(results, measure, methods, trained, digits) for measure in columns.values()
+    ]
+    rows = [
+        Row(method, list(entries), _kind(method))
+        for method, *entries in zip(methods, *by_column, strict=True)
+    ]
+    return Table(title, note, list(columns), rows)
+
+
+def turned_table(
+    results: Results,
+    title: str,
+    note: str,
+    groups: dict[str, list[Measure]],
+    methods: Sequence[str],
+) -> Table:
+    """A row for each data set, and in each group of columns a column for each method."""
+    rows = []
+    for measures in zip(*groups.values(), strict=True):
+        entries = [e for m in measures for e in _column(results, m, methods, methods, 1)]
+        rows.append(Row(measures[0].dataset, [e._replace(published="") for e in entries]))
+    return Table(title, note, list(product(groups, methods)), rows)
+
+
+def change_table(
+    results: Results, title: str, columns: Columns, methods: Sequence[str], changes: dict[str, str]
+) -> Table:
+    """Each method's score, and below it how far each variant, by its label, is from that."""
+
+    def change(measure: Measure, method: str, variant: str) -> Entry:
+        pair = scores(results, measure, [(method, variant), method])
+        if not pair:
+            return Entry()
+        gap = difference(*pair)
+        return Entry(points(gap.size), best=gap.sign != 0)
+
+    rows = []
+    for method in methods:
+        rows.append(Row(method, [entry(results.get(m, method)) for m in columns.values()], "ours"))
+        for label, variant in changes.items():
+            rows.append(Row(label, [change(m, method, variant) for m in columns.values()]))
+    note = "Changes are in points; those in bold are beyond the noise. Below 0, the part helped."
+    return Table(title, note, list(columns), rows)
+
+
+def entry(score: Score | None, digits: int = 1) -> Entry:
+    """A score in percent, with its standard deviation over the seeds."""
+    if score is None:
+        return Entry()
+    spread = "" if math.isnan(score.std) else f"±{percent(score.std, digits)}"
+    return Entry(percent(score.mean, digits), spread)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return "" if share is None else f"{100 * share:.{digits}f}"
+
+
+def heading(dataset: str) -> str:
+    """A data set's name, with a dagger if it stands in for one of the paper's."""
+    return f"{dataset} †" if dataset in STAND_INS else dataset
+
+
+def _column(
+    results: Results, measure: Measure, methods: Sequence[str], rivals: Sequence[str], digits: int
+) -> list[Entry]:
+    found = {method: score for method in rivals if (score := results.get(measure, method))}
+    best: list[str] = []
+    if len(found) > 1:
+        top = max(found.values(), key=lambda score: score.mean)
+        gaps = {method: difference(top, score) for method, score in found.items()}
+        best = [method for method, gap in gaps.items() if not gap.size or gap.size <= gap.margin]
+    return [
+        entry(results.get(measure, method), digits)._replace(
+            published=percent(published(measure, method), digits), best=method in best
+        )
+        for method in methods
+    ]
+
+
+def _kind(method: str) -> str:
+    return "reference" if method in UNTRAINED else "ours" if method.endswith("()") else ""
