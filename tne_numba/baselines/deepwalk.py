@@ -8,7 +8,8 @@ import numpy as np
 
 from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.params import Rule, whole
-from tne_numba.baselines.sampling import count_epochs, unit_rows
+from tne_numba.baselines.sampling import count_epochs
+from tne_numba.baselines.scaling import unit_rows
 from tne_numba.baselines.skipgram import SkipGram
 from tne_numba.baselines.walks import Walker, window_pairs
 from tne_numba.engine import Schedule, Trainer, random_rows
@@ -45,7 +46,7 @@ class DeepWalk(EmbeddingModel):
         window: int = 10,
         n_epochs: int | str = "auto",
         n_negatives: int = 3,
-        learning_rate: float = 0.05,
+        learning_rate: float = 0.06,
         batch_size: int = 8192,
         random_state: int | None = 0,
         n_jobs: int | None = -1,
@@ -69,7 +70,7 @@ class DeepWalk(EmbeddingModel):
         n = events.n_nodes
         vectors = random_rows(n, self.n_components, trainer.seed, 0.1)
         objective = _OnWalks(vectors, self._walker(events), self.window, self.n_negatives)
-        n_epochs = count_epochs(self.n_epochs, 400 * n + 3e5, objective.n_samples)
+        n_epochs = count_epochs(self.n_epochs, 800 * n + 2e5, objective.n_samples)
         self.loss_curve_ = objective.train(trainer, n_epochs, self.learning_rate, self.batch_size)
         self.embedding_ = unit_rows(vectors[:, : self.n_components])
 

@@ -58,10 +58,10 @@ class DynamicTriad(SnapshotModel):
         stride: float | str | None = None,
         margin: float = 1.0,
         beta_triad: float = 0.1,
-        smoothness: float = 0.3,
+        smoothness: float = 0.1,
         n_epochs: int | str = "auto",
         n_negatives: int = 2,
-        learning_rate: float = 0.1,
+        learning_rate: float = 0.05,
         batch_size: int = 8192,
         random_state: int | None = 0,
         n_jobs: int | None = -1,
@@ -84,13 +84,11 @@ class DynamicTriad(SnapshotModel):
     def _embed(self, graphs: Snapshots, trainer: Trainer) -> list[np.ndarray]:
         chain = Chain(graphs, self.n_components, self.n_negatives, self.margin, trainer)
         n_samples = sum(link.schedule.n_samples for link in chain.links)
-        n_epochs = count_epochs(self.n_epochs, 1e6 + 10 * n_samples, n_samples, most=30)
+        n_epochs = count_epochs(self.n_epochs, 1e6 + 20 * n_samples, n_samples, most=30)
         rates = np.linspace(self.learning_rate, 0, n_epochs + 1)
         losses = np.zeros(n_epochs)
         with trainer.progress(n_epochs * n_samples) as bar:
             for epoch, link in product(range(n_epochs), chain.links):
-                if epoch == 0:
-                    chain.inherit(link)
                 rate, seed = rates[epoch], derive(trainer.seed, epoch, link.first)
                 (mean,) = trainer.train(
                     link,

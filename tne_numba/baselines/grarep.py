@@ -17,7 +17,7 @@ from sklearn.utils.extmath import randomized_svd
 from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.params import Rule, whole
 from tne_numba.baselines.blas import serial_blas
-from tne_numba.baselines.sampling import unit_rows
+from tne_numba.baselines.scaling import unit_rows
 from tne_numba.engine import Trainer, inline, kernel
 from tne_numba.engine.random import derive
 from tne_numba.engine.workers import Workers

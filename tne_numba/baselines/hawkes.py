@@ -44,7 +44,7 @@ class Sides(NamedTuple):
     age: np.ndarray  # (sides, H), as a share of the whole period
     influence: np.ndarray  # (sides, H): I
     by_influence: np.ndarray  # (sides, H): ∂loss/∂I
-    gaps: np.ndarray  # (sides, 1 + K, H): d(h, y)
+    gaps: np.ndarray  # (2, 1 + K, H): d(h, y), for the two latest sides
     intensity: np.ndarray  # (sides, 1 + K): λ
 
 
@@ -76,15 +76,14 @@ class Hawkes(Sampled):
         self.clock = elapsed / (elapsed[-1] or 1)
         self.history = build_history(events, self.tick)
         self.noise = np.diff(self.history.indptr) ** 0.75
-        self.wheel, self.drawn = Wheel(events.weights()), np.arange(len(events))
         # Short draws keep the frozen rows fresh, and the moves that are owed few.
-        self.n_draws = -(-len(events) // max(2 * n, 8192))
-        self.size = -(-len(events) // self.n_draws)
-        self.n_samples = self.size * (2 if self.both_ways else 1)
+        self.wheel, self.drawn = Wheel(events.weights(), max(2 * n, 8192)), np.arange(len(events))
+        self.n_draws = self.wheel.n_spins
+        self.n_samples = self.wheel.size * (2 if self.both_ways else 1)
         self._owed: dict[int, tuple[np.ndarray, np.ndarray, Owed]] = {}
 
     def draw(self, seed: int, trainer: Trainer) -> Schedule:
-        self.drawn = self.wheel.spin(self.size, seed)
+        self.drawn = self.wheel.spin(seed)
         return Schedule(
             self.events.source[self.drawn],
             self.events.target[self.drawn],
@@ -99,7 +98,7 @@ class Hawkes(Sampled):
         real, shape = self.nodes.vectors.dtype, (len(node), self.n_neighbours)
         age, influence, by_influence = np.zeros((3, *shape), real)
         count, near = np.empty(len(node), np.int32), np.zeros(shape, np.int32)
-        gaps, intensity = np.empty((*ends.shape, shape[1]), real), np.empty(ends.shape, real)
+        gaps, intensity = np.empty((2, ends.shape[1], shape[1]), real), np.empty(ends.shape, real)
         sides = Sides(node, ends, count, near, age, influence, by_influence, gaps, intensity)
         _recall(sides, self.tick[self.drawn[pair]], self.history, self.clock)
         return sides
@@ -186,8 +185,8 @@ def excite(sides: Sides, s: int, nodes: Nodes) -> None:
         if y >= 0:
             intensity = -distance(nodes.vectors, sides.node[s], nodes.vectors, y)
             for h in range(sides.count[s]):
-                sides.gaps[s, k, h] = distance(nodes.frozen, sides.near[s, h], nodes.vectors, y)
-                intensity -= sides.influence[s, h] * sides.gaps[s, k, h]
+                sides.gaps[s & 1, k, h] = distance(nodes.frozen, sides.near[s, h], nodes.vectors, y)
+                intensity -= sides.influence[s, h] * sides.gaps[s & 1, k, h]
             sides.intensity[s, k] = intensity
 
 
@@ -216,7 +215,7 @@ def respond(sides: Sides, s: int, nodes: Nodes, owed: Owed, rate: float, part: f
             pull_toward(nodes.vectors, y, nodes.frozen, sides.near[s, h], strength * influence)
             owed.own[s, h] -= strength * influence
             owed.factor[s, h, 0] = -TWO * rate * influence
-            sides.by_influence[s, h] -= g * sides.gaps[s, k, h]
+            sides.by_influence[s, h] -= g * sides.gaps[s & 1, k, h]
     return loss - math.log(likelihood + 1e-300)
 
 

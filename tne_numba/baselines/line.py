@@ -9,7 +9,8 @@ from scipy import sparse
 
 from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.params import Rule, one_of
-from tne_numba.baselines.sampling import Wheel, count_epochs, unit_rows
+from tne_numba.baselines.sampling import Wheel, count_epochs
+from tne_numba.baselines.scaling import unit_rows
 from tne_numba.baselines.skipgram import SkipGram
 from tne_numba.engine import Schedule, Trainer, random_rows
 from tne_numba.engine.random import derive
@@ -64,7 +65,7 @@ class LINE(EmbeddingModel):
         n, size = events.n_nodes, self.n_components
         second = {"first": 0, "second": size, "both": size // 2}[self.order]
         edges = sparse.triu(events.adjacency(), format="coo")
-        n_epochs = count_epochs(self.n_epochs, 300 * n + 3e5, 2 * edges.nnz)
+        n_epochs = count_epochs(self.n_epochs, 850 * n + 1e5, 2 * edges.nnz)
         parts, self.loss_curve_ = [], np.zeros(n_epochs)
         for order, width in ((1, size - second), (2, second)):
             if width:
@@ -85,12 +86,12 @@ class _OnEdges(SkipGram):
         self, vectors: np.ndarray, contexts: np.ndarray, edges: sparse.coo_array, n_negatives: int
     ) -> None:
         super().__init__(vectors, contexts)
-        self.edges, self.wheel, self.n_negatives = edges, Wheel(edges.data), n_negatives
-        self.n_samples = 2 * edges.nnz
+        self.edges, self.n_negatives = edges, n_negatives
+        self.wheel = Wheel(edges.data, max(8 * len(vectors), 1024))  # `settle` must come often
+        self.n_samples, self.n_draws = 2 * self.wheel.size, self.wheel.n_spins
 
     def draw(self, seed: int, trainer: Trainer) -> Schedule:
-        edges = self.edges
-        drawn = self.wheel.spin(edges.nnz, seed)
+        edges, drawn = self.edges, self.wheel.spin(seed)
         return Schedule(edges.row[drawn], edges.col[drawn], len(self.vectors), self.n_negatives)
 
     def settle(self, workers: Workers) -> None:

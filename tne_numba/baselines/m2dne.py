@@ -42,7 +42,7 @@ class M2DNE(HTNE):
         beta_growth: float = 0.1,
         n_epochs: int | str = "auto",
         n_negatives: int = 2,
-        learning_rate: float = 0.1,
+        learning_rate: float = 0.15,
         batch_size: int = 8192,
         random_state: int | None = 0,
         n_jobs: int | None = -1,

@@ -34,7 +34,7 @@ class Node2Vec(DeepWalk):
         window: int = 10,
         n_epochs: int | str = "auto",
         n_negatives: int = 3,
-        learning_rate: float = 0.05,
+        learning_rate: float = 0.06,
         batch_size: int = 8192,
         random_state: int | None = 0,
         n_jobs: int | None = -1,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import sparse
 
 from tne_numba.engine import Objective, Schedule, Trainer
 from tne_numba.engine.random import derive
@@ -48,15 +47,21 @@ class Wheel:
 
     The picks are evenly spaced along the summed weights (systematic sampling), so as many picks
     as there are equal weights give each position once.
+
+    Attributes:
+        size: The picks of one spin; at most `most`.
+        n_spins: The spins that give about as many picks as there are weights.
     """
 
-    def __init__(self, weights: np.ndarray) -> None:
+    def __init__(self, weights: np.ndarray, most: int) -> None:
         self.summed = np.cumsum(weights, dtype=np.float64)
+        self.n_spins = -(-len(weights) // most)
+        self.size = -(-len(weights) // self.n_spins)
 
-    def spin(self, size: int, seed: int) -> np.ndarray:
+    def spin(self, seed: int) -> np.ndarray:
         """`size` positions, in rising order."""
-        marks = (np.arange(size) + np.random.default_rng(seed).random()) * (self.summed[-1] / size)
-        return np.searchsorted(self.summed[:-1], marks, side="right")
+        marks = (np.arange(self.size) + np.random.default_rng(seed).random()) / self.size
+        return np.searchsorted(self.summed[:-1], marks * self.summed[-1], side="right")
 
 
 def count_epochs(n_epochs: int | str, wanted: float, per_epoch: int, most: int = 200) -> int:
@@ -64,16 +69,3 @@ def count_epochs(n_epochs: int | str, wanted: float, per_epoch: int, most: int =
     if isinstance(n_epochs, str):
         return int(np.clip(np.ceil(wanted / per_epoch), 2, most))
     return n_epochs
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """The rows scaled to length 1, so that distance ranks as the cosine does. Zero rows stay."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
-    return vectors / np.maximum(lengths, 1e-30).astype(vectors.dtype)[:, None]
-
-
-def damped(graph: sparse.csr_array) -> sparse.csr_array:
-    """The graph with weights log₂(1 + w / median), so that a few heavy pairs do not rule it."""
-    weight = graph.data.astype(np.float64)
-    weight = np.log1p(weight / np.median(weight)) / np.log(2)
-    return sparse.csr_array((weight, graph.indices, graph.indptr), shape=graph.shape)

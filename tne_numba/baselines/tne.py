@@ -18,7 +18,7 @@ from scipy import sparse
 from tne_numba.base.params import Rule, number
 from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.baselines.blas import serial_blas
-from tne_numba.baselines.sampling import damped, unit_rows
+from tne_numba.baselines.scaling import damped, unit_rows
 from tne_numba.engine import Trainer, random_rows
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.snapshots import Snapshots

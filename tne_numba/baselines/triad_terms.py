@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tne_numba.baselines.sampling import damped
+from tne_numba.baselines.scaling import damped
 from tne_numba.bidne.closure import closure_step, project, spread
 from tne_numba.bidne.triads import Triads, sample_triads
 from tne_numba.engine import Batch, Objective, Schedule, Trainer, kernel, random_rows
@@ -65,7 +65,7 @@ class Chain:
         self.n_negatives, self.margin = n_negatives, margin
         active = [graphs.active(a) for a in range(len(graphs))]
         self.starts = np.cumsum([0, *map(len, active)])
-        fresh = random_rows(graphs.events.n_nodes, n_components, trainer.seed, LENGTH)
+        fresh = random_rows(graphs.events.n_nodes, n_components, trainer.seed, 0.5)
         self.vectors = zero_rows(self.starts[-1], n_components, dtype)
         self.theta = random_rows(1, n_components, derive(trainer.seed), 0.1).astype(dtype)
         last_row, last_seen = np.full((2, len(fresh)), -1)
@@ -82,11 +82,6 @@ class Chain:
     def by_snapshot(self) -> list[np.ndarray]:
         """Each snapshot's rows."""
         return np.split(self.vectors, self.starts[1:-1])
-
-    def inherit(self, link: Link) -> None:
-        """Start a snapshot's known nodes from their earlier vectors."""
-        earlier = self.earlier[link.first :][: len(link.vectors)]
-        link.vectors[earlier >= 0] = self.vectors[earlier[earlier >= 0]]
 
     def close(self, link: Link, beta: float, rate: float) -> float:
         """A step on a snapshot's β₀ L_t, for its vectors and θ. Returns that loss."""
@@ -118,9 +113,6 @@ class Chain:
         # Bi-DNE divides the weights by the middle node's degree; DynamicTriad does not.
         found.ties[:] *= np.bincount(graph.indices, graph.weight)[found.nodes[:, 2:]]
         link.triads = found
-
-
-LENGTH = 0.5
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The baselines' losses in plain NumPy, beside the steps that train them. GraRep has no gradient."""
+"""The baselines' losses in plain NumPy, beside the steps that train them. GraRep has none."""
 
 from __future__ import annotations
 
