@@ -66,7 +66,7 @@ class EmbeddingModel(Model):
         half. Events with an end that the model has not seen are left out.
         """
         check_is_fitted(self)
-        later = as_events(events)
+        later = self.events_.conform(as_events(events))
         row = self.events_.index.find(later.nodes)
         source, target = row[later.source], row[later.target]
         known = (source >= 0) & (target >= 0) & (source != target)

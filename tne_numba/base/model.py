@@ -70,7 +70,7 @@ class Model(BaseEstimator):
             if getattr(self, name) != value:
                 raise InputError(f"{name} was {value!r} in fit, and an update cannot change it")
         earlier = self.events_
-        later = self._usable(as_events(events))
+        later = self._usable(earlier.conform(as_events(events)))
         draft = copy.copy(self)
         draft.events_ = earlier.extend(later)
         return self._adopt(draft, lambda trainer: draft._update(earlier, later, trainer))

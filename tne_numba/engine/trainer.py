@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from concurrent.futures import Future
 from typing import Any
 
@@ -104,7 +103,7 @@ class _EpochRun:
             tasks.append(self.workers.submit(self._block, block, before, batch_size, bar))
             latest.update(dict.fromkeys(parts, tasks[-1]))
         tasks[-1].result()  # sleep through the epoch: waking for each block would take a core
-        loss = math.fsum(task.result() for task in tasks)
+        loss = sum(task.result() for task in tasks)
         self.objective.shared = np.mean(self.copies, axis=0)
         return loss
 

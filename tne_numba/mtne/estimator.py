@@ -208,7 +208,7 @@ class MTNE(EmbeddingModel):
         source, target = pairs.source, pairs.target
         if pairs is not events:
             row = events.index.rows(pairs.nodes)
-            time = events.clock.read(pairs.clock.show(pairs.time))
+            time = pairs.time + (events.clock.steps - pairs.clock.steps if pairs.clock.steps else 0)
             source, target = row[source], row[target]
             tick = np.searchsorted(tick_time, time).astype(np.int32)
         search = Search(int(self.max_triads), int(self.lookback), bool(self.open_triads_only))

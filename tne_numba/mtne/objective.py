@@ -35,7 +35,8 @@ from tne_numba.mtne.triads import (
 )
 
 LOG_DECAY_LIMIT = np.float32(12)
-SCORE_LIMIT = 4.0  # with T ≤ 1, one triad lifts λ by at most e⁴
+SCORE_LIMIT = 8.0  # reached only by a type that always closes, whose best score is infinite
+_DECAY_PACE = 20.0
 # The columns of a triad's notes, which the forward pass leaves for the backward pass.
 _T, _BY_DX, _BY_DY, _BY_RHO_X, _BY_RHO_Y = range(5)
 
@@ -63,6 +64,7 @@ class Work(NamedTuple):
 
     lift: np.ndarray  # a, by type
     by_lift: np.ndarray  # ∂L/∂a, summed over the batch
+    decay_pace: float
     intensity: np.ndarray  # λ of each of a sample's candidates
     g: np.ndarray  # ∂L/∂λ of each
     notes: np.ndarray  # T and its four derivatives, for each of a sample's triads
@@ -90,6 +92,7 @@ class MTNEObjective(Objective):
         work = Work(
             lift=lifts.astype(real),
             by_lift=np.zeros(len(lifts)),
+            decay_pace=real(decay_pace(lifts, network.lifting)),
             intensity=np.empty(width, real),
             g=np.empty(width, real),
             notes=np.empty((width * self.find_triads.search.max_triads, 5), real),
@@ -102,6 +105,15 @@ class MTNEObjective(Objective):
 
     def settle(self, workers: Workers) -> None:
         release(self.nodes.vectors, self.tension, self.network.history, workers)
+
+
+def decay_pace(lifts: np.ndarray, lifting: bool) -> float:
+    """The decays' rate, as a multiple of the vectors'.
+
+    The default term's ∂L/∂ρ is a product of five factors below 1 and the lift, so the pace makes
+    up for the first and takes out the second.
+    """
+    return _DECAY_PACE / max(1.0, lifts.max()) if lifting else 1.0
 
 
 @kernel
@@ -204,8 +216,8 @@ def triads_backward(
         pull_partner(
             nodes.vectors, tension, network.history, y, table[j, Y_LEG], clip(spring_y, HALF)
         )
-        _move_decay(nodes.log_decay, x, step * notes[n, _BY_RHO_X])
-        _move_decay(nodes.log_decay, y, step * notes[n, _BY_RHO_Y])
+        _move_decay(nodes.log_decay, x, work.decay_pace * step * notes[n, _BY_RHO_X])
+        _move_decay(nodes.log_decay, y, work.decay_pace * step * notes[n, _BY_RHO_Y])
 
 
 @inline
