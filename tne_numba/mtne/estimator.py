@@ -24,6 +24,8 @@ from tne_numba.mtne.terms import attention
 from tne_numba.mtne.triads import TYPE_NAMES, Search, TriadFinder
 from tne_numba.mtne.update import Anchored
 
+_START = 1e-3  # the first vectors' length: SGD at a low rate never works off a long random start
+
 
 class MTNE(EmbeddingModel):
     """Motif-preserving temporal network embedding: a Hawkes process over triads.
@@ -118,7 +120,7 @@ class MTNE(EmbeddingModel):
     def paper(cls, **params: Any) -> MTNE:
         """The published objective and settings; `params` override them."""
         published = {
-            "n_epochs": 20,
+            "n_epochs": 40,
             "learning_rate": 0.003,
             "batch_size": 1000,
             "triad_term": "published",
@@ -175,9 +177,10 @@ class MTNE(EmbeddingModel):
         self.loss_curve_ = np.empty(0)
         linked = trainer.submit(lambda: Neighbours.of(events.adjacency()))
         prepared = trainer.submit(self._prepare, events)
-        vectors = random_rows(events.n_nodes, self.n_components, derive(trainer.seed))
+        vectors = random_rows(events.n_nodes, self.n_components, derive(trainer.seed), _START)
         vectors = spread_out(vectors, linked.result(), self.init_passes, trainer)
         network, find_triads, pace, schedule = prepared.result()
+        find_triads.remember(schedule.source, schedule.target, trainer)
         nodes = Nodes(vectors, self._log_decay)
         objective = MTNEObjective(network, find_triads, nodes, self._scores, pace)
         self._train(objective, schedule, trainer, trainer.seed)
@@ -189,11 +192,12 @@ class MTNE(EmbeddingModel):
         seed = derive(trainer.seed, len(events))
         linked = trainer.submit(lambda: Neighbours.of(events.adjacency()))
         network, find_triads, pace, schedule = self._prepare(later)
-        vectors = random_rows(events.n_nodes, self.n_components, seed)
+        vectors = random_rows(events.n_nodes, self.n_components, seed, _START)
         vectors[:n_old, : self.n_components] = self._unsmoothed
         vectors = smooth(vectors, linked.result(), self.init_passes, trainer, first=n_old)
         old_decay, self._log_decay = self._log_decay, np.zeros(events.n_nodes, dtype=np.float32)
         self._log_decay[:n_old] = old_decay
+        find_triads.remember(schedule.source, schedule.target, trainer)
         nodes = Nodes(vectors, self._log_decay)
         objective = MTNEObjective(network, find_triads, nodes, self._scores, pace)
         old_share = 1 - schedule.degree[:n_old] / np.diff(network.history.indptr)[:n_old]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tne_numba.engine.schedule import Batch
 from tne_numba.mtne.triads import TYPE, TYPE_NAMES, X_LEG, Y_LEG, TriadFinder
 
 _SAMPLE = 4096
@@ -30,11 +29,9 @@ def survey(
     source: np.ndarray, target: np.ndarray, find_triads: TriadFinder, tick_time: np.ndarray
 ) -> Survey:
     """Search the triads of evenly spaced pairs among those that `find_triads` serves."""
-    pair = np.arange(0, len(source), -(-len(source) // _SAMPLE), dtype=np.int32)
-    no_negatives = np.empty((len(pair), 0), dtype=np.int32)
-    batch = Batch(pair, source[pair], target[pair], np.zeros(len(pair), bool), no_negatives, 0)
-    triads = find_triads(batch)
-    table = triads.table[: triads.indptr[-1]]
+    pair = np.arange(0, len(source), -(-len(source) // _SAMPLE))
+    triads = find_triads.of_pairs(pair, source, target)
+    table = triads.table
     history = find_triads.history
     now = tick_time[find_triads.pair_tick[pair]].repeat(np.diff(triads.indptr))
     ages = np.sort(now[:, None] - tick_time[history.tick[table[:, [X_LEG, Y_LEG]]]], axis=None)

@@ -16,6 +16,7 @@ from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.lanes import LANES, prefetch
 from tne_numba.engine.rows import zero_rows
 from tne_numba.engine.schedule import Batch
+from tne_numba.engine.workers import Workers
 from tne_numba.graph.history import History, end_before
 
 # Type 3a + b: the sender x's leg a and the receiver y's leg b are each OUT, IN or BOTH.
@@ -28,6 +29,7 @@ _RECENCY = MIDDLE  # what that column holds while the lines are being ordered
 _SAMPLE, _K, _NODE, _START, _STOP, _TICK = range(6)
 _WORDS = 16  # of a signature: 1,024 bits
 _AHEAD = 4
+_MAX_KNOWN = 25_000_000  # lines of real events' triads that are kept: 500 MB
 
 
 class Search(NamedTuple):
@@ -49,6 +51,13 @@ class Triads(NamedTuple):
     table: np.ndarray
 
 
+class _Index(NamedTuple):
+    history: History
+    pair_tick: np.ndarray
+    signatures: np.ndarray
+    known: Triads  # of every real event, or empty
+
+
 @inline
 def candidate(batch: Batch, i: int, k: int) -> int:
     """Sample i's true target for k = 0, then its negatives."""
@@ -65,6 +74,7 @@ class TriadFinder:
     def __init__(self, history: History, pair_tick: np.ndarray, search: Search) -> None:
         self.history, self.pair_tick, self.search = history, pair_tick, search
         self._signatures = zero_rows(len(history.indptr) - 1, _WORDS, np.int64)
+        self._known = Triads(np.empty(0, dtype=np.int32), np.empty((0, 5), dtype=np.int32))
         self._scratch = threading.local()
         _sign_all(history, self._signatures)
 
@@ -77,12 +87,32 @@ class TriadFinder:
             scratch.table = np.empty((2 * size * self.search.max_triads, 5), dtype=np.int32)
         triads = Triads(np.zeros(len(batch.source) + 1, dtype=np.int32), scratch.table)
         if self.search.max_triads:
-            history, search, listed = self.history, self.search, scratch.listed
-            count = _shortlist(
-                batch, self.pair_tick, history, search, self._signatures, scratch.own, listed
-            )
-            _search(batch, listed[:count], history, search, scratch.marks, triads)
+            index = _Index(self.history, self.pair_tick, self._signatures, self._known)
+            count = _shortlist(batch, index, self.search, scratch.own, scratch.listed)
+            _search(batch, scratch.listed[:count], index, self.search, scratch.marks, triads)
         return triads
+
+    def of_pairs(self, pair: np.ndarray, source: np.ndarray, target: np.ndarray) -> Triads:
+        """The triads of the real events at the positions `pair`, as a result to keep."""
+        pair = pair.astype(np.int32)
+        no_negatives = np.empty((len(pair), 0), dtype=np.int32)
+        found = self(
+            Batch(pair, source[pair], target[pair], np.zeros(len(pair), bool), no_negatives, 0)
+        )
+        return Triads(found.indptr, found.table[: found.indptr[-1]].copy())
+
+    def remember(self, source: np.ndarray, target: np.ndarray, workers: Workers) -> None:
+        """Find every real event's triads once, if they fit, so that batches need only copy them."""
+        if len(source) * self.search.max_triads > _MAX_KNOWN:
+            return
+        pieces = workers.ranges(
+            lambda start, stop: self.of_pairs(np.arange(start, stop), source, target),
+            len(source),
+            grain=16384,
+        )
+        counts = np.concatenate([[0], *(np.diff(piece.indptr) for piece in pieces)])
+        table = np.concatenate([piece.table for piece in pieces])
+        self._known = Triads(np.cumsum(counts, dtype=np.int32), table)
 
 
 @kernel
@@ -103,47 +133,55 @@ def _sign(signatures: np.ndarray, row: int, history: History, start: int, stop: 
 
 @kernel
 def _shortlist(
-    batch: Batch,
-    pair_tick: np.ndarray,
-    history: History,
-    search: Search,
-    signatures: np.ndarray,
-    own: np.ndarray,
-    listed: np.ndarray,
+    batch: Batch, index: _Index, search: Search, own: np.ndarray, listed: np.ndarray
 ) -> int:
     """List the candidates whose signature meets that of the source's latest partners."""
+    history, signatures, known = index.history, index.signatures, index.known.indptr
     width, last, count = batch.negatives.shape[1] + 1, len(batch.source) - 1, 0
+    first_unknown = 1 if len(known) else 0
     for i in range(len(batch.source)):
         soon, later = min(i + 1, last), min(i + _AHEAD, last)
-        prefetch(pair_tick, batch.pair[later])
+        prefetch(index.pair_tick, batch.pair[later])
+        prefetch(known, batch.pair[later])
         prefetch(history.indptr, batch.source[later])
         _prefetch_history(history, history.indptr[batch.source[min(i + 2, last)]])
-        for k in range(width):
+        for k in range(first_unknown, width):
             prefetch(signatures, candidate(batch, soon, k) * _WORDS)
-            prefetch(signatures, candidate(batch, soon, k) * _WORDS + 8)
+            prefetch(signatures, candidate(batch, soon, k) * _WORDS + _WORDS // 2)
 
-        x, tick = batch.source[i], pair_tick[batch.pair[i]]
+        x, pair = batch.source[i], batch.pair[i]
+        tick = index.pair_tick[pair]
         stop = end_before(history, x, tick)
         start = max(history.indptr[x], stop - search.lookback)
         if start == stop:
             continue
+        # Lines are always written, and kept by the count: a branch could not be predicted.
+        if first_unknown:
+            _write(listed, count, i, 0, batch.target[i], known[pair], known[pair + 1], tick)
+            count += int(known[pair] < known[pair + 1])
         _sign(own, 0, history, start, stop)
-        for k in range(width):
+        for k in range(first_unknown, width):
             y, shared = candidate(batch, i, k), 0
             for word in range(_WORDS):
                 shared |= own[0, word] & signatures[max(y, 0), word]
-            # Written always and kept by the count: a branch here could not be predicted.
-            listed[count, _SAMPLE], listed[count, _K], listed[count, _NODE] = i, k, y
-            listed[count, _START], listed[count, _STOP], listed[count, _TICK] = start, stop, tick
+            _write(listed, count, i, k, y, start, stop, tick)
             count += int((shared != 0) & (y >= 0))
     return count
+
+
+@inline
+def _write(
+    listed: np.ndarray, line: int, i: int, k: int, y: int, start: int, stop: int, tick: int
+) -> None:
+    listed[line, _SAMPLE], listed[line, _K], listed[line, _NODE] = i, k, y
+    listed[line, _START], listed[line, _STOP], listed[line, _TICK] = start, stop, tick
 
 
 @kernel
 def _search(
     batch: Batch,
     listed: np.ndarray,
-    history: History,
+    index: _Index,
     search: Search,
     marks: np.ndarray,
     triads: Triads,
@@ -152,31 +190,58 @@ def _search(
 
     A mark counts only if it points into the source's stretch of history, so none needs clearing.
     """
-    table, found, marked = triads.table, 0, -1
+    history, known, table = index.history, index.known, triads.table
+    found, marked = 0, -1
     for line in range(len(listed)):
-        prefetch(history.indptr, listed[min(line + _AHEAD, len(listed) - 1), _NODE])
-        soon = min(line + 2, len(listed) - 1)
-        _prefetch_history(history, history.indptr[listed[soon, _NODE]])
-        _prefetch_history(history, listed[soon, _START])
+        prefetch(history.indptr, listed[min(line + 2 * _AHEAD, len(listed) - 1), _NODE])
+        soon = min(line + _AHEAD, len(listed) - 1)
+        if listed[soon, _K] == 0 and len(known.indptr):
+            prefetch(known.table, listed[soon, _START] * 5)
+            prefetch(known.table, listed[soon, _STOP] * 5 - 1)
+        else:
+            _prefetch_history(history, history.indptr[listed[soon, _NODE]])
+            _prefetch_history(history, listed[soon, _START])
 
-        i, y = listed[line, _SAMPLE], listed[line, _NODE]
-        start, stop = listed[line, _START], listed[line, _STOP]
-        if i != marked:
-            marked = i
-            for entry in range(start, stop):
-                marks[history.partner[entry]] = entry
-        if search.open_only and start <= marks[y] < stop:
-            continue
-        first = found
-        found = _collect(history, search, marks, start, stop, y, listed[line, _TICK], table, first)
-        for j in range(first, found):
-            a, b = history.leg[table[j, X_LEG]], history.leg[table[j, Y_LEG]]
-            table[j, MIDDLE] = history.partner[table[j, X_LEG]]
-            table[j, TYPE] = 3 * b + a if batch.flipped[i] else 3 * a + b
-            table[j, CANDIDATE] = listed[line, _K]
+        i, k, y = listed[line, _SAMPLE], listed[line, _K], listed[line, _NODE]
+        start, stop, tick = listed[line, _START], listed[line, _STOP], listed[line, _TICK]
+        if k == 0 and len(known.indptr):
+            found = _copy(known.table, start, stop, batch.flipped[i], table, found)
+        else:
+            if i != marked:
+                marked = i
+                for entry in range(start, stop):
+                    marks[history.partner[entry]] = entry
+            if not (search.open_only and start <= marks[y] < stop):
+                first = found
+                found = _collect(history, search, marks, start, stop, y, tick, table, first)
+                _describe(history, table, first, found, k, batch.flipped[i])
         triads.indptr[i + 1] = found
     for i in range(len(batch.source)):
         triads.indptr[i + 1] = max(triads.indptr[i + 1], triads.indptr[i])
+
+
+@inline
+def _copy(
+    known: np.ndarray, start: int, stop: int, flipped: bool, table: np.ndarray, found: int
+) -> int:
+    for j in range(start, stop):
+        table[found, X_LEG] = known[j, Y_LEG if flipped else X_LEG]
+        table[found, Y_LEG] = known[j, X_LEG if flipped else Y_LEG]
+        table[found, MIDDLE], table[found, TYPE] = known[j, MIDDLE], known[j, TYPE]
+        table[found, CANDIDATE] = 0
+        found += 1
+    return found
+
+
+@inline
+def _describe(
+    history: History, table: np.ndarray, first: int, last: int, k: int, flipped: bool
+) -> None:
+    for j in range(first, last):
+        a, b = history.leg[table[j, X_LEG]], history.leg[table[j, Y_LEG]]
+        table[j, MIDDLE] = history.partner[table[j, X_LEG]]
+        table[j, TYPE] = 3 * b + a if flipped else 3 * a + b
+        table[j, CANDIDATE] = k
 
 
 @inline
