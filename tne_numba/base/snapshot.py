@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from numbers import Integral
 from typing import Any, ClassVar
@@ -102,9 +101,9 @@ class SnapshotModel(EmbeddingModel):
     def drift(self) -> pd.DataFrame:
         """How much the network moved on the way into each snapshot from 1 on.
 
-        `nodes` counts those active in it that were seen before; `distance` is their mean move;
-        `relative` is that over the typical distance between two nodes. Near 0 the network stood
-        still, and near 1 the vectors are as good as unrelated.
+        `nodes` counts those active in it that were seen before; `distance` is the root mean square
+        of their moves; `relative` is that over the same of the distance between two nodes. Near 0
+        the network stood still, and near 1 the vectors are as good as unrelated.
         """
         latest, steps = self.vectors_at(0), []
         for a, vectors in enumerate(self._vectors[1:], 1):
@@ -112,7 +111,7 @@ class SnapshotModel(EmbeddingModel):
             known = np.searchsorted(rows, self.graphs_.n_seen[a - 1])
             moved = spread = 0.0
             if known:
-                moved = np.linalg.norm(vectors[:known] - latest[rows[:known]], axis=1).mean()
+                moved = np.sqrt(np.square(vectors[:known] - latest[rows[:known]]).sum() / known)
                 spread = np.sqrt(2 * vectors.var(axis=0).sum())
             steps.append((a, known, float(moved), float(moved / spread) if spread else 0.0))
             latest[rows] = vectors
@@ -131,20 +130,9 @@ class SnapshotModel(EmbeddingModel):
     def _cut(self, events: Events) -> Snapshots:
         return cut(events, self.snapshots, self.stride)
 
-    def _following(self, later: Events) -> Events:
-        """For an update: a new list of matrices counts from 0, but follows the model's steps."""
-        steps = self.events_.clock.steps
-        if not (steps and later.clock.steps) or later.time[0] > self.events_.time[-1]:
-            return later
-        clock = replace(later.clock, steps=steps + later.clock.steps)
-        return replace(later, time=later.time + steps, clock=clock)
-
     def _extend_snapshots(self, later: Events) -> int:
         """Cut the grown `events_` as before; return the first snapshot that needs training."""
-        old, clock = self.graphs_, self.events_.clock
-        if clock.steps:
-            steps = max(clock.steps, later.clock.steps or 0, int(self.events_.time[-1]) + 1)
-            self.events_ = replace(self.events_, clock=replace(clock, steps=steps))
+        old = self.graphs_
         new = self.graphs_ = Snapshots(self.events_, old.periods)
         grown = np.append(new.stretches[: len(old)] != old.stretches, [[True, True]], axis=0)
         first = int(grown.any(axis=1).argmax())

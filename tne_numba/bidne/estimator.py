@@ -15,9 +15,7 @@ from tne_numba.bidne.partitions import COMMUNITIES, Partitions, as_json
 from tne_numba.bidne.settings import Settings
 from tne_numba.bidne.training import Trained, Training
 from tne_numba.engine.trainer import Trainer, ensure_finite
-from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
-from tne_numba.io.frames import as_events
 from tne_numba.io.model_file import Saved
 
 PAPER = {
@@ -27,9 +25,8 @@ PAPER = {
     "beta_triad": 0.1,
     "beta_growth": 0.01,
     "causal": False,
-    "fade": 0.0,
+    "slow_share": 0.0,
     "smoothness": 0.0,
-    "weight_power": 0.0,
     "growth_loss": "squared",
 }
 
@@ -56,9 +53,10 @@ class BiDNE(SnapshotModel):
         causal: Whether each snapshot starts from the one before and reads nothing later. If not,
             as published, each starts at random and is trained with the next one in view, so
             snapshots cannot be compared, and `fade` and `smoothness` do not apply.
-        fade: The share of its strength that an edge keeps from one snapshot to the next.
-        smoothness: λ, how firmly a node is held to its previous vector.
-        weight_power: An edge pulls with its weight to this power; 0 ignores weights.
+        slow_share: The share of the dimensions, the first ones, that hold lasting structure. The
+            rest hold the snapshot's own edges.
+        fade: The share of its pull on the slow part that an edge keeps from snapshot to snapshot.
+        smoothness: λ, how firmly a node is held to its previous vector, for each of its edges.
         growth_loss: "log" compares real and fitted growth by ratio, "squared" by difference.
         random_state: The seed. The result is the same at any number of threads.
         n_jobs: Threads; -1 is one for each core.
@@ -86,11 +84,12 @@ class BiDNE(SnapshotModel):
         "beta_growth": number(0, 1000),
         "communities": COMMUNITIES,
         "causal": FLAG,
+        "slow_share": number(0, 0.9),
         "fade": number(0, 1),
         "smoothness": number(0, 10**6),
-        "weight_power": number(0, 1),
         "growth_loss": one_of("log", "squared"),
     }
+    _fixed = ("n_components", "slow_share", "snapshots", "stride", "causal")
 
     def __init__(
         self,
@@ -99,18 +98,18 @@ class BiDNE(SnapshotModel):
         stride: float | str | None = None,
         n_components: int = 48,
         n_epochs: int | str = "auto",
-        n_negatives: int = 2,
-        learning_rate: float = 0.1,
+        n_negatives: int = 5,
+        learning_rate: float = 0.15,
         batch_size: int = 16384,
-        alpha: float = 0.4,
+        alpha: float = 0.35,
         gamma: float = 1.0,
         beta_triad: float = 0.1,
         beta_growth: float = 0.01,
         communities: Any = "louvain",
         causal: bool = True,
-        fade: float = 0.5,
-        smoothness: float = 0.1,
-        weight_power: float = 0.0,
+        slow_share: float = 1 / 3,
+        fade: float = 0.6,
+        smoothness: float = 0.03,
         growth_loss: str = "log",
         random_state: Any = 0,
         n_jobs: int | None = -1,
@@ -129,9 +128,9 @@ class BiDNE(SnapshotModel):
         self.beta_growth = beta_growth
         self.communities = communities
         self.causal = causal
+        self.slow_share = slow_share
         self.fade = fade
         self.smoothness = smoothness
-        self.weight_power = weight_power
         self.growth_loss = growth_loss
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -152,8 +151,6 @@ class BiDNE(SnapshotModel):
         the latest snapshot, which is then trained again; older ones are refused. A list of
         matrices follows on from the last step. A retrospective model trains all snapshots again.
         """
-        if self.__sklearn_is_fitted__():
-            events = self._following(as_events(events))
         return self._partial_fit(events)
 
     @property
@@ -184,7 +181,8 @@ class BiDNE(SnapshotModel):
         groups = [len(np.unique(each.community[each.community >= 0])) for each in self._trained]
         order = "causal" if self.causal else "retrospective: each was trained with the next in view"
         lines = [
-            f"snapshots: {len(sizes):,}, of {min(sizes):,} to {max(sizes):,} active nodes ({order})",
+            f"snapshots: {len(sizes):,} ({order})",
+            f"active nodes in a snapshot: {min(sizes):,} to {max(sizes):,}",
             f"communities in a snapshot: {min(groups):,} to {max(groups):,}",
             f"closure: |theta| = {np.linalg.norm(self.theta_):.3g}",
         ]
@@ -202,8 +200,6 @@ class BiDNE(SnapshotModel):
         self._train(trainer, [], None)
 
     def _update(self, earlier: Events, later: Events, trainer: Trainer) -> None:
-        if self.n_components != self.embedding_.shape[1]:
-            raise InputError("n_components has changed since fit: fit the model anew")
         first = self._extend_snapshots(later)
         self._train(trainer, self._trained[:first] if self.causal else [], self._growth)
 

@@ -105,7 +105,7 @@ class Growth:
             return
         if not self.logarithmic:  # far from the data its slope vanishes, so first match the total
             total = max(self.real[steps].sum(), 0.5)
-            self.law = self.law + [np.log(total / self.fitted(steps).sum()), 0, 0]
+            self.law = self.law + np.array([np.log(total / self.fitted(steps).sum()), 0, 0])
         gradient, curvature = self.gradient()
         move = np.linalg.solve(curvature, gradient)
         reach = 1 if self.logarithmic else np.abs(self.features(steps) @ move).max()

@@ -12,18 +12,19 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
+from tne_numba.bidne.bands import SLOW_MARGIN, band_distance, band_pull
 from tne_numba.bidne.closure import closure_step, project, spread
 from tne_numba.bidne.community import hinge, influence
 from tne_numba.bidne.growth import Growth, affinity, mean_affinity
 from tne_numba.bidne.scene import Pairs, Scene
 from tne_numba.bidne.settings import Settings
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.rows import distance, prefetch_row, pull, pull_toward
+from tne_numba.engine.rows import distance, prefetch_row, pull_toward
 from tne_numba.engine.scalars import HALF, ONE, TWO, ZERO, clip
 from tne_numba.engine.schedule import Batch
 from tne_numba.engine.trainer import Objective, Trainer
 from tne_numba.engine.workers import Workers
-from tne_numba.graph.adjacency import position
+from tne_numba.graph.adjacency import Adjacency, position
 
 THETA_PACE = 20.0  # θ follows the mean gradient of a pair, at this multiple of the rate
 _AHEAD = 4  # samples between fetching rows and using them
@@ -87,8 +88,8 @@ class SnapshotObjective(Objective):
     def settle(self, workers: Workers) -> None:
         rate = self._rates.pop(0)
         loss = self._finish_closure(workers, rate) + self._growth_loss
-        if self.settings.smoothness:
-            args = self.vectors, self.anchors, float(self.settings.smoothness), rate
+        if smoothness := self.settings.smoothness:
+            args = self.vectors, self.anchors, self.scene.pairs.graph, float(smoothness), rate
             loss += sum(workers.ranges(smooth_step, len(self.anchors), *args, grain=_GRAIN))
         self._other_losses.append(loss)
         self._measure_growth()
@@ -141,54 +142,61 @@ def spring_step(
     growth_slope: float,
     rate: float,
 ) -> float:
-    """For each edge (i, j): the hinge and the growth law on it, then the hinge on i's negatives."""
-    total, size = 0.0, len(batch.pair)
+    """For each edge (i, j) and each part of the vectors: the edge's spring, then i's negatives.
+
+    The spring's ∂L/∂d is the hinge's, times the edge's weight in that part, plus the growth law's.
+    """
+    total, size, n_moving = 0.0, len(batch.pair), pairs.n_moving
     for s in range(size):
-        _prefetch(batch, min(s + _AHEAD, size - 1), u)
+        _prefetch(batch, min(s + _AHEAD, size - 1), u, pairs)
         i, j, pair = batch.source[s], batch.target[s], batch.pair[s]
-        weight, d = pairs.strength[pair], distance(u, i, u, j)
-        loss, dl_dd = hinge(d, ONE, influence(pairs.community, i, j, alpha), gamma)
-        dl_dd *= weight
-        if pairs.counted[pair]:
-            dl_dd += growth_slope * affinity(d)[1]
-        _spring(u, i, j, pairs.n_moving, TWO * rate * dl_dd)
-        for k in range(batch.negatives.shape[1] if i < pairs.n_moving else 0):
-            n = batch.negatives[s, k]
-            if n >= 0:
-                xi = influence(pairs.community, i, n, alpha)
-                apart, dl_dd = hinge(distance(u, i, u, n), -ONE, xi, gamma)
-                if apart > ZERO and position(pairs.current, i, n) < 0:
-                    loss += apart
-                    _spring(u, i, n, pairs.n_moving, TWO * rate * weight * dl_dd)
-        total += weight * loss
+        d_slow = band_distance(u, i, j, 0, pairs.split)
+        d_fast = band_distance(u, i, j, pairs.split, u.shape[1])
+        growth = growth_slope * affinity(d_slow + d_fast)[1] if pairs.counted[pair] else ZERO
+        for slow in range(2 if pairs.split else 1):
+            if slow:
+                first, last, d, margin = 0, pairs.split, d_slow, SLOW_MARGIN * gamma
+                weight, n_negatives, across = pairs.lasting[pair], 1, alpha
+            else:
+                first, last, d, margin = pairs.split, u.shape[1], d_fast, gamma
+                weight, n_negatives = ONE if pairs.current[pair] else ZERO, batch.negatives.shape[1]
+                across = HALF if pairs.split else alpha  # communities shape the slow part, if any
+            loss, dl_dd = hinge(d, ONE, influence(pairs.community, i, j, across), margin)
+            band_pull(u, i, j, first, last, n_moving, TWO * rate * (weight * dl_dd + growth))
+            for k in range(n_negatives if weight > ZERO and i < n_moving else 0):
+                n = batch.negatives[s, k]
+                if n >= 0:
+                    d = band_distance(u, i, n, first, last)
+                    apart, dl_dd = hinge(d, -ONE, influence(pairs.community, i, n, across), margin)
+                    if apart > ZERO and position(pairs.graph, i, n) < 0:
+                        band_pull(u, i, n, first, last, n_moving, TWO * rate * weight * dl_dd)
+                        loss += apart
+            total += weight * loss
     return total
 
 
 @kernel
 def smooth_step(
-    start: int, stop: int, u: np.ndarray, anchors: np.ndarray, smoothness: float, rate: float
+    start: int,
+    stop: int,
+    u: np.ndarray,
+    anchors: np.ndarray,
+    graph: Adjacency,
+    smoothness: float,
+    rate: float,
 ) -> float:
-    """The loss λ·‖u − u′‖² of each row and its earlier self u′: a spring with ∂L/∂d = λ."""
+    """The loss λ·N_i·‖u_i − u′_i‖² of a node with N_i neighbours and its earlier self: a spring."""
     total = 0.0
     for i in range(start, stop):
-        total += smoothness * distance(u, i, anchors, i)
-        pull_toward(u, i, anchors, i, clip(2 * rate * smoothness, 1.0))
+        dl_dd = smoothness * (graph.indptr[i + 1] - graph.indptr[i])
+        total += dl_dd * distance(u, i, anchors, i)
+        pull_toward(u, i, anchors, i, clip(2 * rate * dl_dd, 1.0))
     return total
 
 
 @inline
-def _spring(u: np.ndarray, i: int, j: int, n_moving: int, strength: float) -> None:
-    """`pull`, where a silent end stays. At a strength of ½ two ends meet, so none is greater."""
-    strength = clip(strength, HALF)
-    if max(i, j) < n_moving:
-        pull(u, i, j, strength)
-    else:
-        pull_toward(u, min(i, j), u, max(i, j), strength)
-
-
-@inline
-def _prefetch(batch: Batch, s: int, u: np.ndarray) -> None:
+def _prefetch(batch: Batch, s: int, u: np.ndarray, pairs: Pairs) -> None:
     prefetch_row(u, batch.source[s])
     prefetch_row(u, batch.target[s])
-    for k in range(batch.negatives.shape[1]):
+    for k in range(batch.negatives.shape[1] if pairs.current[batch.pair[s]] else 1):
         prefetch_row(u, batch.negatives[s, k])

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tne_numba.bidne.bands import Bands
+
 
 class Settings(NamedTuple):
     """`BiDNE`'s parameters of the same names, as they were when fitting began."""
@@ -18,7 +20,11 @@ class Settings(NamedTuple):
     beta_triad: float
     beta_growth: float
     causal: bool
+    slow_share: float
     fade: float
     smoothness: float
-    weight_power: float
     growth_loss: str
+
+    @property
+    def bands(self) -> Bands:
+        return Bands(self.n_components, self.slow_share)

@@ -13,13 +13,13 @@ from tne_numba.bidne.objective import Shared, SnapshotObjective
 from tne_numba.bidne.partitions import Partitions
 from tne_numba.bidne.scene import Layer, Scene, build_scene, layer, memory_length
 from tne_numba.bidne.settings import Settings
-from tne_numba.engine.random import derive, random_rows
-from tne_numba.engine.rows import padded, zero_rows
+from tne_numba.engine.random import derive
+from tne_numba.engine.rows import zero_rows
 from tne_numba.engine.trainer import Trainer
 from tne_numba.graph.snapshots import Snapshots
 
 _COMMUNITIES, _SCENE, _VECTORS, _THETA, _EPOCHS = range(5)  # what each seed is for
-LENGTH = 1.0
+_START_LENGTH = 0.3  # of a new node's random vector: short, so that its edges place it
 
 
 class Trained(NamedTuple):
@@ -32,9 +32,9 @@ class Trained(NamedTuple):
     law: np.ndarray  # log φ, ω and ε, likewise
 
 
-def auto_epochs(n_samples: int) -> int:
-    """Many epochs for a small snapshot and few for a large one."""
-    return int(np.clip(20 * (3e5 / max(n_samples, 1)) ** 0.3, 6, 40))
+def auto_epochs(n_samples: int, new_share: float) -> int:
+    """Many epochs for a small snapshot and few for a large one; twice that if all nodes are new."""
+    return int((1 + new_share**2) * np.clip(14 * (3e5 / max(n_samples, 1)) ** 0.3, 5, 30))
 
 
 class Training:
@@ -56,6 +56,7 @@ class Training:
     ) -> None:
         self.graphs, self.partitions, self.settings = graphs, partitions, settings
         self.trainer, self.done, self.earlier = trainer, list(done), earlier
+        self.bands = settings.bands
         self._layers: dict[int, Future[Layer]] = {}
 
     def run(self) -> tuple[list[Trained], Growth]:
@@ -63,11 +64,12 @@ class Training:
         logarithmic = self.settings.growth_loss == "log"
         counting = self.trainer.submit(count_growth, self.graphs, logarithmic)
         scenes = self._scenes(self._prepare(len(self.done)))
-        theta = random_rows(1, self.settings.n_components, self._seed(_THETA))
+        theta = self.bands.random(1, self._seed(_THETA), 1.0)
         common = Shared(theta, counting.result())
         if self.done and self.earlier:
             kept = len(self.done) - 1
-            common.theta, common.growth.law = padded(self.done[-1].theta[None]), self.done[-1].law
+            common.theta = self.bands.widen(self.done[-1].theta[None])
+            common.growth.law = self.done[-1].law
             common.growth.edges[:kept] = self.earlier.edges[:kept]
             common.growth.affinity[:kept] = self.earlier.affinity[:kept]
         (self._causal if self.settings.causal else self._retrospective)(scenes, common)
@@ -75,19 +77,19 @@ class Training:
 
     def _causal(self, scenes: Iterator[Scene], common: Shared) -> None:
         """Each snapshot in turn starts from the vectors before it, and is never touched again."""
-        settings, graphs, width = self.settings, self.graphs, self.settings.n_components
-        latest = random_rows(graphs.events.n_nodes, width, self._seed(_VECTORS), LENGTH)
+        settings, graphs = self.settings, self.graphs
+        latest = self.bands.random(graphs.events.n_nodes, self._seed(_VECTORS), _START_LENGTH)
         for a, trained in enumerate(self.done):
-            latest[graphs.active(a), :width] = trained.vectors
+            latest[graphs.active(a)] = self.bands.widen(trained.vectors)
         with self.trainer.progress(len(graphs) - len(self.done), "snapshots") as bar:
             for a, scene in enumerate(scenes, len(self.done)):
-                vectors = zero_rows(len(scene.nodes), width)
+                vectors = zero_rows(len(scene.nodes), latest.shape[1])
                 latest.take(scene.nodes, axis=0, out=vectors, mode="clip")
                 active = graphs.active(a)
                 n_old = np.searchsorted(active, graphs.n_seen[a - 1]) if a else 0
                 anchors = vectors[: n_old if settings.smoothness else 0].copy()
                 objective = SnapshotObjective(scene, vectors, anchors, common, a - 1, settings)
-                rates = self._rates(scene.schedule.n_samples)
+                rates = self._rates(scene.schedule.n_samples, 1 - n_old / max(len(active), 1))
                 losses = objective.run(self.trainer, rates, self._seed(_EPOCHS, a))
                 latest[active] = vectors[: len(active)]
                 self._record(objective, losses)
@@ -97,9 +99,9 @@ class Training:
         """Each snapshot starts from random vectors, and each epoch goes through them all."""
         settings, objectives = self.settings, []
         for a, scene in enumerate(scenes):
-            vectors = random_rows(len(scene.nodes), settings.n_components, self._seed(_VECTORS, a))
+            vectors = self.bands.random(len(scene.nodes), self._seed(_VECTORS, a), _START_LENGTH)
             objectives.append(SnapshotObjective(scene, vectors, vectors[:0], common, a, settings))
-        rates = self._rates(max(each.scene.schedule.n_samples for each in objectives))
+        rates = self._rates(max(each.scene.schedule.n_samples for each in objectives), 1)
         losses = np.zeros((len(objectives), len(rates) - 1))
         with self.trainer.progress(losses.shape[1], "epochs") as bar:
             for epoch in range(losses.shape[1]):
@@ -111,17 +113,15 @@ class Training:
             self._record(objective, curve)
 
     def _record(self, objective: SnapshotObjective, losses: np.ndarray) -> None:
-        pairs, common, width = objective.scene.pairs, objective.common, self.settings.n_components
-        vectors = objective.vectors[: pairs.n_moving, :width].copy()
-        community = pairs.community[: pairs.n_moving].copy()
-        self.done.append(
-            Trained(vectors, community, losses, common.theta[0, :width], common.growth.law)
-        )
+        pairs, common = objective.scene.pairs, objective.common
+        vectors = self.bands.narrow(objective.vectors[: pairs.n_moving])
+        community, theta = pairs.community[: pairs.n_moving].copy(), self.bands.narrow(common.theta)
+        self.done.append(Trained(vectors, community, losses, theta[0], common.growth.law))
 
-    def _rates(self, n_samples: int) -> np.ndarray:
+    def _rates(self, n_samples: int, new_share: float) -> np.ndarray:
         """The rate at each epoch's start, and the final 0. An empty snapshot needs one epoch."""
         n_epochs = self.settings.n_epochs
-        count = auto_epochs(n_samples) if isinstance(n_epochs, str) else n_epochs
+        count = auto_epochs(n_samples, new_share) if isinstance(n_epochs, str) else n_epochs
         return np.linspace(self.settings.learning_rate, 0, (count if n_samples else 1) + 1)
 
     def _scenes(self, upcoming: Future[Scene]) -> Iterator[Scene]:
@@ -155,7 +155,7 @@ class Training:
             community = self.done[a].community
         else:
             community = self.partitions.find(a, nodes, graph, self._seed(_COMMUNITIES, a))
-        return layer(nodes, graph, community, self.settings.weight_power)
+        return layer(nodes, graph, community)
 
     def _seed(self, *labels: int) -> int:
         return derive(self.trainer.seed, *labels)
