@@ -134,7 +134,11 @@ def apply_settings(model: Any, args: argparse.Namespace) -> Any:
             raise InputError(f"{type(model).__name__} has no option {option_name(parameter)}")
     usual = {"n_jobs": -1, "verbose": not args.quiet}
     model.set_params(**{key: value for key, value in usual.items() if key in known} | settings)
-    model.check_params()
+    try:
+        model.check_params()
+    except InputError as error:  # it starts with the parameter's name, and the user typed an option
+        name, _, rest = str(error).partition(" ")
+        raise InputError(f"{option_name(name) if name in known else name} {rest}") from error
     return model
 
 
@@ -172,14 +176,14 @@ def check_outputs(args: argparse.Namespace, inputs: Iterable[str], vectors: bool
 
 def write_outputs(args: argparse.Namespace, table: Tables, model: Any = None) -> None:
     """Write the table to `-o` and the model to `--save`. If either fails, no file changes."""
-    from tne_numba.io.atomic import is_stream, replacing
+    from tne_numba.io.atomic import is_stream, replacing, settle
     from tne_numba.io.export import dump_table, table_format, write_table
 
     save, n_jobs = getattr(args, "save", None), getattr(model, "n_jobs", 1)
     if save and not is_stream(args.output):
         with replacing(args.output) as file:
             dump_table(table, file, table_format(args.output), n_jobs)
-            file.flush()
+            settle(file)
             model.save(save)
         return
     if save:  # first, for the reader of a pipe may leave early

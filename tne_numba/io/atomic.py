@@ -22,6 +22,12 @@ def is_stream(path: StrPath | None) -> bool:
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
+def settle(file: BinaryIO) -> None:
+    """Put what was written on the disk. A full disk shows here at the latest."""
+    file.flush()
+    os.fsync(file.fileno())
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` once the block ends without an error.
@@ -39,8 +45,7 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             if target.exists():
                 shutil.copymode(target, draft)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            settle(file)
         os.replace(draft, target)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):

@@ -59,16 +59,11 @@ def read_labels(path: Any, *, columns: Columns = None, encoding: str | None = No
 
 
 def _is_header(cells: list[str]) -> bool:
-    meanings = [header.meaning(cell) if len(cell) > 1 else None for cell in cells]
-    return len(cells) > 1 and (
-        "node" in meanings or ("label" in meanings[1:] and _names_a_node(cells[0]))
-    )
-
-
-def _names_a_node(name: str) -> bool:
-    return header.meaning(name) == "user" or bool(
-        {"id", "name", "person"} & set(header.words(name))
-    )
+    """Whether a row names the nodes' column, or ends a name of its own in id and names a label."""
+    meanings, first = [header.meaning(cell) for cell in cells], header.words(cells[0])
+    names_nodes = "node" in meanings or meanings[0] == "user" or first in (["name"], ["person"])
+    names_both = "label" in meanings[1:] and first[-1:] in (["id"], ["name"])
+    return len(cells) > 1 and (names_nodes or names_both)
 
 
 def _roles(choice: Choice, names: list[Any] | None, width: int) -> Places:

@@ -39,7 +39,6 @@ def parse_dates(texts: np.ndarray, date_format: str | None) -> tuple[pd.Datetime
     """
     if date_format not in (None, *ORDERS):
         return _by_pattern(texts, str(date_format)), ""
-    refuse(["\n" in text or len(text) > 100 for text in texts], _NO_DATE, texts)
     codes, shapes = _shapes(texts)
     note, written = "", texts
     if any(_YEAR_LAST.fullmatch(shape) or _SLASHED.match(shape) for shape in shapes):
@@ -58,7 +57,11 @@ def parse_dates(texts: np.ndarray, date_format: str | None) -> tuple[pd.Datetime
 
 
 def _shapes(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return pd.factorize(np.array("\n".join(texts).translate(_TO_SHAPE).split("\n"), dtype=object))
+    """Each text's code among the distinct shapes, in which every digit is 9."""
+    shapes = "\n".join(texts).translate(_TO_SHAPE).split("\n")
+    if len(shapes) != len(texts) or max(map(len, shapes)) > 100:
+        refuse(["\n" in text or len(text) > 100 for text in texts], _NO_DATE, texts)
+    return pd.factorize(np.array(shapes, dtype=object))
 
 
 def _in_range(dates: pd.DatetimeIndex, texts: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -83,13 +84,22 @@ class TextCoder:
         texts = (
             list(map(bytes.decode, known.tolist())) if known.dtype.kind == "S" else known.tolist()
         )
-        stripped = list(map(str.strip, texts))
+        stripped = _one_spelling(list(map(str.strip, texts)))
         values = np.array(stripped, dtype=object)
         if stripped == texts and "" not in stripped:
             return [Coded(codes, values) for codes in columns]
         values[values == ""] = None
         row, values = pd.factorize(values)
         return [Coded(row.astype(np.int32)[codes], values) for codes in columns]
+
+
+def _one_spelling(texts: list[str]) -> list[str]:
+    """Where ë is found both as one character and as e with a mark, the first form for both."""
+    if all(map(str.isascii, texts)):
+        return texts
+    known = set(texts)
+    composed = (unicodedata.normalize("NFC", text) for text in texts)
+    return [one if one in known else text for one, text in zip(composed, texts, strict=True)]
 
 
 def _firsts(codes: np.ndarray) -> np.ndarray:

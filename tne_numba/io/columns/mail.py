@@ -6,6 +6,7 @@ import re
 from email.utils import getaddresses
 
 import numpy as np
+import pandas as pd
 
 from tne_numba.io.columns.cells import among, refuse
 from tne_numba.io.columns.ids import Coded
@@ -22,7 +23,7 @@ def looks_like_mail(cells: np.ndarray, mail_header: bool) -> bool:
     Under a header such as From and To, any address or list says so. Elsewhere it takes a cell
     that would be misread as an id: `Name <address>`, a list, or an address in two spellings.
     """
-    if cells.dtype != object or not all(isinstance(cell, str) for cell in cells):
+    if pd.api.types.infer_dtype(cells, skipna=False) != "string":
         return False
     text = "\n".join(cells)
     if mail_header and ";" in text:

@@ -15,7 +15,7 @@ _GAPS = r" '’\xa0\u202f"
 
 def _style(point: str, comma: str) -> re.Pattern[str]:
     whole = rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{comma}{_GAPS}][0-9]{{3}})+)"
-    return re.compile(rf"[-+−]?(?=.?[0-9]){whole}(?:[{point}][0-9]*)?(?:[eE][-+]?[0-9]+)?")
+    return re.compile(rf"[-+−]?(?=[{point}]?[0-9]){whole}(?:[{point}][0-9]*)?(?:[eE][-+]?[0-9]+)?")
 
 
 _STYLES = {".": _style(".", ","), ",": _style(",", ".")}

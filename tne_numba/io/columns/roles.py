@@ -182,7 +182,7 @@ def _completed(
     lacking = [role for role in missing if role not in places]
     if lacking:
         raise InputError(
-            f"cannot tell which of {listed(names)} is the {' and the '.join(lacking)}: give "
+            f"found no {' and no '.join(lacking)} among the columns {listed(names)}: give "
             f"--columns {','.join(f'{role}=NAME' for role in lacking)}"
         )
     if "time" in missing:

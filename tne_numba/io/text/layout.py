@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 SPACE = " "  # as a separator: any run of spaces and tabs
-_SEPARATORS = ("\t", ";", ",", "|")
+_SEPARATORS = ("\t", ";", ",", "|", SPACE)  # where two fit, the earlier
+_TWO_IDS = re.compile(r"\d+ +\d+")  # some edge lists have tabs only after the ids
 _ROWS_TO_JUDGE = 200
 # What people write for a number, a date or a time of day: digits, with little else.
 _TIME_LIKE = re.compile(
@@ -18,7 +19,7 @@ _TIME_LIKE = re.compile(
     r"|(?i:\W*(\w+\W+){0,2}(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+(\w+\W+)?\d+)"
 )
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?(?i:[ap]m)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?")
-COMMENT = r"[#%]+(?:[ \t][^\"\n]*)?"
+COMMENT = r"[#%]+(?: [^\"\n]*)?|```\w*"
 Row = list[str]
 
 
@@ -31,6 +32,7 @@ class Layout:
         preamble: The lines before the first row of data, the header among them.
         names: The header's cells, one a column, or None.
         width: The number of columns.
+        most_cells: The most cells in one of the first rows, with the empty ones at its end.
         sample: The first rows of data.
     """
 
@@ -38,6 +40,7 @@ class Layout:
     preamble: list[str]
     names: Row | None
     width: int
+    most_cells: int
     sample: list[Row]
 
     @property
@@ -52,8 +55,10 @@ def is_time_like(cell: str) -> bool:
     return len(cell) < 80 and _TIME_LIKE.fullmatch(cell) is not None
 
 
-def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
-    """Each row that is not empty, as its first line's index and its cells up to the last filled."""
+def split_rows(
+    lines: Iterable[str], separator: str, trim: bool = True
+) -> Iterator[tuple[int, Row]]:
+    """Each row that is not empty: its first line's index, and its cells up to the last filled."""
     if separator == SPACE:
         lines = (line.replace("\t", " ") for line in lines)
     reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
@@ -62,7 +67,7 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]
             cells = [cell.strip() for cell in next(reader)]
         except (StopIteration, csv.Error):  # a cell too long for csv is left to pandas
             return
-        while cells and not cells[-1]:
+        while trim and cells and not cells[-1]:
             cells.pop()
         if cells:
             yield start, cells
@@ -75,9 +80,9 @@ def find_layout(lines: list[str], needed: int, is_header: Callable[[Row], bool])
     `is_header` knows a header by its names. One that it does not know is told by having words
     where the rows below have numbers.
     """
-    skip = re.compile(rf"\s*(?:{COMMENT}|[-+=| ]*)\s*").fullmatch
-    plain = ["\n" if skip(line) else line for line in lines]
-    separator = _find_separator(plain, needed)
+    skip = re.compile(rf"\s*(?:{COMMENT}|[#%](?: .*|\t\D*)|[-+=|][-+=| ]*)?").fullmatch
+    plain = ["\n" if skip(line.rstrip()) else line for line in lines]
+    separator = _find_separator(plain, needed, is_header)
     rows = list(split_rows(plain, separator))
     if lines and lines[0].startswith("%%MatrixMarket"):
         rows = rows[2:]  # the banner and the matrix's size
@@ -87,7 +92,9 @@ def find_layout(lines: list[str], needed: int, is_header: Callable[[Row], bool])
     width = _usual_width(sample)
     names = names or _commented_header(preamble, separator, width, is_header)
     names = _aligned(names, sample, width, separator) if names and sample else names
-    return Layout(separator, preamble, names, len(names) if names else width, sample)
+    untrimmed = islice(split_rows(plain[len(preamble) :], separator, trim=False), _ROWS_TO_JUDGE)
+    most = max([*map(len, sample), *(len(cells) for _, cells in untrimmed)], default=0)
+    return Layout(separator, preamble, names, len(names) if names else width, most, sample)
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -95,68 +102,67 @@ def _usual_width(rows: list[Row]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def _find_separator(lines: list[str], needed: int) -> str:
-    """The character that cuts most rows into enough cells; white space only where none does."""
-    rows = {
+def _find_separator(lines: list[str], needed: int, is_header: Callable[[Row], bool]) -> str:
+    """The separator that best makes a table of the lines. The others may stand inside cells."""
+    tables = {
         separator: [cells for _, cells in islice(split_rows(lines, separator), _ROWS_TO_JUDGE)]
-        for separator in (*_SEPARATORS, SPACE)
+        for separator in _SEPARATORS
     }
-    for least in range(needed, 1, -1):
-        wide = {sep: sum(len(cells) >= least for cells in rows[sep]) for sep in rows}
-        # Commas also stand inside cells, so the others win unless commas cut far more rows.
-        for separator in _SEPARATORS:
-            if wide[separator] > 0.7 * max(wide[other] for other in _SEPARATORS):
-                if separator == "\t" and all(_two_ids(cells) for cells in rows[separator][-5:]):
-                    return SPACE
-                if 2 * wide[separator] >= wide[SPACE]:
-                    return separator
-        if 2 * wide[SPACE] > len(rows[SPACE]):
-            return SPACE
-    return SPACE
+    if all(_TWO_IDS.fullmatch(cells[0]) for cells in tables["\t"][-5:]):
+        return SPACE
 
+    def rows_with(least: int, test: Callable[[str], bool] = bool) -> Callable[[list[Row]], int]:
+        """Counts such rows in the later half, where there are no titles."""
+        return lambda rows: sum(
+            len(row) >= least and any(map(test, row[:20])) for row in rows[len(rows) // 2 :]
+        )
 
-def _two_ids(cells: Row) -> bool:
-    """Some edge lists put a space between the ids and tabs between the rest."""
-    return re.fullmatch(r"\d+ +\d+", cells[0]) is not None
+    def has_header(rows: list[Row]) -> bool:
+        return any(len(row) > 1 and is_header(row[:50]) for row in rows[:10])
+
+    tests = [rows_with(needed), has_header, rows_with(needed, is_time_like), rows_with(2)]
+    if needed < 3:  # no time is expected, and a word with a number may be just a label
+        del tests[2]
+    for test in tests:  # each drops the separators that do much worse than the best
+        scores = {separator: test(rows) for separator, rows in tables.items()}
+        best = max(scores.values())
+        tables = {key: rows for key, rows in tables.items() if 2 * scores[key] > best or not best}
+    return next(iter(tables))
 
 
 def _find_start(
     rows: list[Row], needed: int, is_header: Callable[[Row], bool]
 ) -> tuple[int, Row | None]:
     """The place of the first row of data, and the header above it, if there is one."""
-    body = rows[len(rows) // 2 :]
+    body = rows[(len(rows) + 1) // 2 :] or rows
     width = _usual_width(body)
-    full = [cells for cells in body if len(cells) == width]
-    timed = [
-        i for i in range(min(width, 20)) if 2 * sum(is_time_like(c[i]) for c in full) > len(full)
-    ]
+    full = [cells[:20] for cells in body if len(cells) == width]
+    shares = (sum(map(is_time_like, column)) / len(full) for column in zip(*full, strict=True))
+    numeric = [place for place, share in enumerate(shares) if share > 0.5]
 
     def matches(cells: Row) -> int:
-        return sum(i < len(cells) and is_time_like(cells[i]) for i in timed)
+        return sum(place < len(cells) and is_time_like(cells[place]) for place in numeric)
 
     for place, cells in enumerate(rows[:50]):
         if is_header(cells):
             return place + 1, cells
-        if timed and matches(cells) == len(timed) and len(cells) == width:
+        if numeric and matches(cells) == len(numeric) and len(cells) == width:
             break
     names = None
     for place, cells in enumerate(rows):
-        is_title = len(cells) == 1 < width or (
-            len(cells) != width and 2 * matches(cells) < len(timed)
-        )
-        recurs = any(
-            cell and cell in later[:width]
-            for later in rows[place + 1 :]
-            if later != cells
-            for cell in cells[:2]
-        )
-        if len(cells) > 1 and (recurs or not timed or (matches(cells) and not is_title)):
+        is_title = len(cells) != width and 2 * matches(cells) < len(numeric)
+        is_data = not numeric or (matches(cells) and not is_title) or _has_ids(cells, rows[place:])
+        if width == 1 or (len(cells) > 1 and is_data):
             return place, names
-        if width == 1:
-            return place, None
         if len(cells) >= min(needed, width):
             names = cells if len(cells) >= width or not matches(cells) else None
     return len(rows), names
+
+
+def _has_ids(cells: Row, below: list[Row]) -> bool:
+    """Whether the row's first cells come again below, as ids do and names of columns do not."""
+    firsts = set(filter(None, cells[:2]))
+    return any(firsts.intersection(row[:3]) for row in below if row != cells)
 
 
 def _commented_header(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -28,6 +29,10 @@ _BYTES_AN_EVENT = 64  # at the peak of reading and sorting
 _MANY_ROWS = 100_000
 _PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d*(e[-+]?\d+)?", re.IGNORECASE)
 
+_TOO_FINE = re.compile(rf"{FINE_SECONDS.pattern}|\d{{16,}}\.0*")  # for a float64
+_NEVER_IDS = {"\\N", "#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "<NA>"}
+_NOT_AMONG_NUMBERS = {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "Total", "TOTAL"}
+
 
 class _TooNarrowError(Exception):
     """An id may have been cut to the fixed width."""
@@ -47,8 +52,10 @@ def table_records(table: Table, places: Places, reading: Reading) -> Records:
             width *= 4
     names = {role: layout.names[place] for role, place in places.items()} if layout.names else {}
     notes = [describe_roles(places, layout.names, layout.width), _skipped(layout)]
+    if table.comments:
+        notes.append(f"skipped {counted(table.comments, 'comment')} among the rows")
     with located(table.where):
-        _refuse_open_quotes(ids)
+        _refuse_false_ids(ids)
     return Records(_same_spelling(ids), values, names, table.where, notes)
 
 
@@ -87,7 +94,7 @@ def _read(
 def _is_plain(layout: Layout, place: int) -> bool:
     """Whether pandas can be left to read the column's numbers."""
     cells = [row[place] for row in layout.sample[:200] if place < len(row)]
-    return all(map(_PLAIN_NUMBER.fullmatch, cells)) and not any(map(FINE_SECONDS.fullmatch, cells))
+    return all(_PLAIN_NUMBER.fullmatch(cell) and not _TOO_FINE.fullmatch(cell) for cell in cells)
 
 
 def _compact(column: pd.Series, may_be_dates: bool) -> pd.Series:
@@ -98,18 +105,30 @@ def _compact(column: pd.Series, may_be_dates: bool) -> pd.Series:
         return column.astype(str)
     if may_be_dates and len(column) >= _MANY_ROWS and YEAR_FIRST.match(str(column.iloc[0])):
         with suppress(InputError):  # the whole column's turn comes later, and names the line
-            if all(map(YEAR_FIRST.match, texts := column.to_numpy(object))):
-                return pd.Series(parse_dates(texts, None)[0])
+            dates, inferred = parse_dates(column.to_numpy(object), None)
+            return column if inferred else pd.Series(dates)
     return column
 
 
-def _refuse_open_quotes(ids: dict[str, Coded]) -> None:
-    """A stray quote makes one cell of many lines. Only lists of addresses may be folded so."""
+def _refuse_false_ids(ids: dict[str, Coded]) -> None:
+    """Refuse what only looks like an id: lines joined by a stray quote, or a mark for "missing".
+
+    "NA" and "null" are ids like any other, except where all the others are numbers.
+    """
     values = ids["source"].values
-    if "\n" in "".join(values):
-        broken = np.array(["\n" in text and "@" not in text for text in values] + [False])
-        in_row = np.any([broken[column.codes] for column in ids.values()], axis=0)
-        refuse(in_row, "an id runs over several lines: is a quote left open?")
+
+    def holding(texts: Iterable[str]) -> np.ndarray:
+        chosen = np.append(pd.Index(values, dtype=object).isin(list(texts)), False)
+        return np.any([chosen[ids[role].codes] for role in ENDS], axis=0)
+
+    if "\n" in "".join(values):  # only lists of addresses may be folded so
+        broken = holding(text for text in values if "\n" in text and "@" not in text)
+        refuse(broken, "an id runs over several lines: is a quote left open?")
+    marks = (_NEVER_IDS | _NOT_AMONG_NUMBERS).intersection(values)
+    if marks and (len(values) < 10 or not all(text.isdigit() or text in marks for text in values)):
+        marks &= _NEVER_IDS
+    for mark in sorted(marks):
+        refuse(holding([mark]), f"{mark!r} stands where an id should: mend or drop the row")
 
 
 def _same_spelling(ids: dict[str, Coded]) -> dict[str, Coded]:
