@@ -98,18 +98,18 @@ class BiDNE(SnapshotModel):
         stride: float | str | None = None,
         n_components: int = 48,
         n_epochs: int | str = "auto",
-        n_negatives: int = 5,
-        learning_rate: float = 0.15,
+        n_negatives: int = 6,
+        learning_rate: float = 0.2,
         batch_size: int = 16384,
-        alpha: float = 0.35,
+        alpha: float = 0.4,
         gamma: float = 1.0,
         beta_triad: float = 0.1,
         beta_growth: float = 0.01,
         communities: Any = "louvain",
         causal: bool = True,
         slow_share: float = 1 / 3,
-        fade: float = 0.6,
-        smoothness: float = 0.03,
+        fade: float = 0.65,
+        smoothness: float = 0.02,
         growth_loss: str = "log",
         random_state: Any = 0,
         n_jobs: int | None = -1,
@@ -204,7 +204,7 @@ class BiDNE(SnapshotModel):
         self._train(trainer, self._trained[:first] if self.causal else [], self._growth)
 
     def _train(self, trainer: Trainer, done: list[Trained], earlier: Growth | None) -> None:
-        settings = Settings(*(getattr(self, name) for name in Settings._fields))
+        settings = Settings.of(self)
         partitions = Partitions(self.communities, self.events_, len(self.graphs_))
         trained, growth = Training(self.graphs_, partitions, settings, trainer, done, earlier).run()
         self._keep([each.vectors for each in trained])

@@ -65,9 +65,7 @@ class SnapshotObjective(Objective):
     def run(self, trainer: Trainer, rates: np.ndarray, seed: int) -> np.ndarray:
         """Train an epoch from each of `rates` to the next; return the mean losses of a sample."""
         schedule = self.scene.schedule
-        self._rates, self._other_losses = ((rates[:-1] + rates[1:]) / 2).tolist(), []
-        self._measure_growth()
-        self._start_closure(trainer)
+        self.begin(trainer, ((rates[:-1] + rates[1:]) / 2).tolist())
         losses = trainer.train(
             self,
             schedule,
@@ -79,6 +77,12 @@ class SnapshotObjective(Objective):
             progress=tqdm(disable=True),
         )
         return losses + np.array(self._other_losses) / max(schedule.n_samples, 1)
+
+    def begin(self, workers: Workers, rates: list[float]) -> None:
+        """Prepare for epochs with these mean rates."""
+        self._rates, self._other_losses = rates, []
+        self._measure_growth()
+        self._start_closure(workers)
 
     def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
         real, settings = self.vectors.dtype.type, self.settings
@@ -109,7 +113,7 @@ class SnapshotObjective(Objective):
 
     def _start_closure(self, workers: Workers) -> None:
         theta, triads = self.common.theta, self.scene.triads
-        if len(triads.closes):
+        if len(triads.closes) and self.settings.beta_triad:
             z, self._slope = np.zeros((2, len(self.vectors)))
             workers.ranges(project, len(z), self.vectors, theta, z, grain=_GRAIN)
             # Moving u by −rate·slope·θ moves z by ‖θ‖² times as much.
@@ -118,7 +122,7 @@ class SnapshotObjective(Objective):
 
     def _finish_closure(self, workers: Workers, rate: float) -> float:
         theta, n_pairs = self.common.theta, len(self.scene.triads.closes)
-        if not n_pairs:
+        if not (n_pairs and self.settings.beta_triad):
             return 0.0
         beta, loss = self.settings.beta_triad, self._closing.result()
 

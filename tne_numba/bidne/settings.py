@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tne_numba.bidne.bands import Bands
 
@@ -24,6 +24,10 @@ class Settings(NamedTuple):
     fade: float
     smoothness: float
     growth_loss: str
+
+    @classmethod
+    def of(cls, model: Any) -> Settings:
+        return cls(*(getattr(model, name) for name in cls._fields))
 
     @property
     def bands(self) -> Bands:

@@ -22,7 +22,8 @@ def louvain(graph: sparse.csr_array, seed: int = 0) -> np.ndarray:
     labels = np.arange(graph.shape[0], dtype=np.int32)
     if not graph.nnz:
         return labels
-    graph = sparse.csr_array((graph.data / graph.data.max(), graph.indices, graph.indptr))
+    scaled = graph.data / graph.data.max()  # so that no sum of weights overflows
+    graph = sparse.csr_array((scaled, graph.indices, graph.indptr), shape=graph.shape)
     for level in range(_LEVELS):
         merged = _level(graph, derive(seed, level))
         count = merged.max() + 1
