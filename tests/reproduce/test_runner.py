@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 import subprocess
@@ -103,7 +104,7 @@ def test_the_fingerprint_follows_the_code_that_a_model_uses(tmp_path):
 
     names = ("cli/embed.py", "reproduce/report/html.py", "mtne/terms.py", "engine/rows.py")
     seen = [after_editing(name) for name in (*names, "datasets/sources.csv")]
-    changed = [(before != after).tolist() for before, after in zip(seen, seen[1:], strict=False)]
+    changed = [(before != after).tolist() for before, after in itertools.pairwise(seen)]
     assert changed == [[False, False], [True, False], [True, True], [True, True]]
 
 

@@ -27,8 +27,8 @@ def held_out_guesses(features: np.ndarray, classes: np.ndarray, fold: np.ndarray
     guess = np.empty_like(classes)
     for k in np.unique(fold):
         test = fold == k
-        seen = (np.compress(~test, table, axis=1) for table in (inputs, targets))
-        logits = _descend(*seen, weights, scales, 500) @ inputs[:, test]
+        seen, answers = (np.compress(~test, table, axis=1) for table in (inputs, targets))
+        logits = _descend(seen, answers, weights, scales, 500) @ inputs[:, test]
         guess[test] = logits[0] > 0 if len(logits) == 1 else logits.argmax(axis=0)
     return guess
 

@@ -6,38 +6,41 @@ They are constants rather than measurements, so that every machine runs the same
 from __future__ import annotations
 
 from tne_numba.reproduce.cell import Cell
+from tne_numba.reproduce.methods import BIDNE_STATIC
 
 # A fit takes the first figure on any network, and the second for each unit of its size.
 _FIT = {
     "DeepWalk": (0.1, 5.0),
-    "node2vec": (0.1, 6.0),
-    "LINE": (0.1, 3.0),
-    "GraRep": (0.1, 8.0),
-    "TNE": (0.1, 3.0),
-    "DynamicTriad": (0.1, 5.0),
-    "HTNE": (0.3, 8.0),
-    "M2DNE": (0.3, 10.0),
-    "MTNE.paper()": (1.2, 7.0),
-    "MTNE()": (2.0, 7.0),
-    "BiDNE.paper()": (0.3, 2.0),
-    "BiDNE()": (0.3, 2.0),
+    "node2vec": (0.1, 5.5),
+    "LINE": (0.1, 3.5),
+    "GraRep": (0.1, 2.5),
+    "TNE": (0.05, 0.5),
+    "DynamicTriad": (0.1, 0.6),
+    "HTNE": (0.2, 6.5),
+    "M2DNE": (0.2, 7.0),
+    "MTNE.paper()": (1.2, 5.5),
+    "MTNE()": (1.5, 4.5),
+    "BiDNE.paper()": (0.3, 0.8),
+    "BiDNE()": (0.3, 1.2),
     "Forecaster()": (2.5, 10.0),
-    "EdgeBank": (0.5, 1.0),
+    "EdgeBank": (0.6, 1.5),
 }
 _SIZE = {
     "dblp": 1.0,
-    "digg": 0.7,
-    "reality-call": 0.2,
-    "fb-messages": 0.15,
+    "digg": 0.8,
+    "reality-call": 0.25,
+    "fb-messages": 0.25,
     "uci": 0.2,
-    "enron": 0.2,
+    "enron": 0.3,
     "bitcoin-alpha": 0.1,
-    "ia-retweet-pol": 0.5,
-    "ia-contacts-dublin": 0.5,
-    "ia-facebook": 4.0,
-    "academic": 5.0,
+    "highschool-2012": 0.1,
+    "hospital": 0.1,
+    "ia-retweet-pol": 1.0,
+    "ia-contacts-dublin": 0.8,
+    "ia-facebook": 5.0,
+    "academic": 6.0,
 }
-_FITS = (
+_SHARED_FITS = (
     {"classification", "links", "attention"},
     {"later-links", "recommendation"},
     {"snapshots"},
@@ -48,7 +51,9 @@ _FITS = (
 
 def expected(cell: Cell) -> float:
     """The cell's fits, and a little for each task."""
-    floor, slope = _FIT.get(cell.method, (0.0, 0.5))
+    floor, slope = _FIT.get(cell.method, (0.0, 0.05))
     size = _SIZE.get(cell.dataset, 0.01)
-    n_fits = sum(not shared.isdisjoint(cell.tasks) for shared in _FITS)
-    return n_fits * (floor + slope * size) + len(cell.tasks) * (0.1 + 0.2 * size)
+    n_fits = sum(not shared.isdisjoint(cell.tasks) for shared in _SHARED_FITS)
+    if cell.experiment == "bidne" and cell.method in BIDNE_STATIC:
+        n_fits = 1  # each snapshot is embedded alone, so both protocols share the fit
+    return n_fits * (floor + slope * size) + len(cell.tasks) * (0.05 + 0.3 * min(size, 1))

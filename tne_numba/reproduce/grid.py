@@ -43,7 +43,8 @@ class Scope:
         more_linked: Further ones for the forecaster's recommendations.
         more_stepped: Further ones for Bi-DNE's defaults.
         seeds: The seeds of a cheap cell.
-        allowance: The expected CPU seconds beyond which a cell gets no further seed.
+        allowance: The expected CPU seconds beyond which a baseline gets no further seed.
+        own_allowance: The same for the models that the claims are about.
         repeats: If given, the seeds of every cell.
     """
 
@@ -58,7 +59,8 @@ class Scope:
     more_linked: tuple[str, ...] = ()
     more_stepped: tuple[str, ...] = ()
     seeds: int = 2
-    allowance: float = 1.0
+    allowance: float = 3.5
+    own_allowance: float = 1.0
     repeats: int | None = None
 
 
@@ -77,8 +79,9 @@ FULL = Scope(
     more_labelled=("highschool-2012", "hospital", "workplace-2013"),
     more_linked=("fb-messages",),
     more_stepped=("academic",),
-    seeds=5,
-    allowance=8.0,
+    seeds=3,
+    allowance=13.0,
+    own_allowance=28.0,
 )
 QUICK = Scope(
     "quick",
@@ -112,7 +115,8 @@ def setting(experiment: str, method: str, parameter: str, value: float) -> str:
 def _seeds(cell: Cell, scope: Scope) -> int:
     if cell.experiment == "facts":
         return 1
-    return scope.repeats or max(1, min(scope.seeds, int(scope.allowance / cell.cost)))
+    allowance = scope.own_allowance if cell.method in methods.OURS else scope.allowance
+    return scope.repeats or max(1, min(scope.seeds, int(allowance / cell.cost)))
 
 
 def _cell(experiment: str, dataset: str, method: str, *tasks: str, change: Any = None) -> Cell:
@@ -144,7 +148,7 @@ def _mtne(scope: Scope) -> Iterator[Cell]:
         yield _cell("mtne", dataset, face, "attention")
     for dataset, face, change in product(scope.mtne_swept, MTNE_FACES, _points(MTNE_SWEEPS)):
         yield _cell("mtne", dataset, face, "classification", change=change)
-    for dataset, method in product(scope.more_labelled, ("DeepWalk", *MTNE_FACES)):
+    for dataset, method in product(scope.more_labelled, ("DeepWalk", MTNE_FACES[1])):
         yield _cell("mtne", dataset, method, "classification")
 
 

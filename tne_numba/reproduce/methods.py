@@ -12,6 +12,7 @@ from tne_numba.registry import model_class
 MTNE_FACES = ("MTNE.paper()", "MTNE()")
 BIDNE_FACES = ("BiDNE.paper()", "BiDNE()")
 FORECASTER = "Forecaster()"
+OURS = (*MTNE_FACES, *BIDNE_FACES, FORECASTER)
 
 STATIC = ("DeepWalk", "LINE", "GraRep", "node2vec")
 TEMPORAL = ("TNE", "DynamicTriad", "HTNE", "M2DNE")

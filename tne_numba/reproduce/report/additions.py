@@ -60,9 +60,11 @@ def forecast_section(results: Results, scope: Scope) -> Section:
     others = [name for name in scope.streamed if name not in DYGLIB_SETS]
     recommended = [*scope.linked, *scope.more_linked]
     claims = [
-        Claim("It beats every published row on uci and enron", [_beats_published(results, known)]),
         Claim(
-            "It beats recency and EdgeBank on every network",
+            "It beats every published row of DyGLib's benchmark", [_beats_published(results, known)]
+        ),
+        Claim(
+            "It beats recency and EdgeBank on each network",
             [judge.best(results, FORECASTER, STREAMING_RULES, _precisions(scope.streamed))],
         ),
         Claim(
@@ -72,7 +74,10 @@ def forecast_section(results: Results, scope: Scope) -> Section:
     ]
     blocks: list[Block] = [introduction, Claims("Our claims", claims), _dyglib(results, known)]
     if others:
-        note = f"The same protocol, on about {STREAMED_EVENTS:,} events in evenly spaced batches."
+        note = (
+            f"The same protocol, on at most about {STREAMED_EVENTS:,} events in evenly spaced "
+            "batches. ia-facebook and academic come as snapshots, and are not streamed."
+        )
         groups = {label: [_streaming(name, m) for name in others] for m, label in _METRICS.items()}
         blocks.append(turned_table(results, "The other networks", note, groups, _STREAMERS))
     groups = {"Recall at 10": [recall_at(name) for name in recommended]}
@@ -91,7 +96,7 @@ def defaults_section(results: Results, scope: Scope) -> Section:
         "Node classification on every labelled network",
         "Macro-F1 over five folds. With some hundred nodes, one node is worth about a point.",
         {"Macro-F1": labelled},
-        ("DeepWalk", *MTNE_FACES),
+        ("DeepWalk", MTNE_FACES[1]),
     )
     introduction = "One set of defaults serves every network. These are its goals and results."
     return Section("Our defaults", [introduction, classes, _goals(results, labelled)])

@@ -64,8 +64,9 @@ def _scores(results: Results, scope: Scope) -> Iterator[Table]:
     yield score_table(
         results,
         "Main table: links, as published",
-        "F1 on up to 20,000 edges of all snapshots, against as many non-edges. TNE, DynamicTriad "
-        "and `BiDNE.paper()` are fitted with the snapshots that they “predict” in view.",
+        "F1 on up to 20,000 edges of all snapshots, against as many non-edges. DynamicTriad and "
+        "`BiDNE.paper()` are trained on the snapshots that they “predict”. Nodes that have yet to "
+        "appear have zero vectors, and a classifier can use that where most edges are new nodes'.",
         _columns(scope, _LINKS),
         ROWS,
     )

@@ -11,9 +11,6 @@ from tne_numba.reproduce.grid import FULL, Scope
 from tne_numba.reproduce.report.additions import defaults_section, forecast_section
 from tne_numba.reproduce.report.bidne import bidne_section
 from tne_numba.reproduce.report.blocks import (
-    FAILS,
-    HOLDS,
-    UNTESTED,
     Block,
     Claim,
     Claims,
@@ -65,7 +62,7 @@ def compose(
     """`failures` are the cells that failed, each with its error's message."""
     parts = (mtne_section, bidne_section, forecast_section, defaults_section)
     sections = [part(results, scope) for part in parts]
-    overview: list[Block] = [_overview(sections[:2])]
+    overview: list[Block] = [_overview(paper) for paper in sections[:2]]
     warnings, command = [], "tne reproduce"
     if scope.name != FULL.name:
         command += f" --{scope.name}"
@@ -93,13 +90,12 @@ def _claims(section: Section) -> Iterator[Claim]:
     return (claim for b in section.blocks if isinstance(b, Claims) for claim in b.claims)
 
 
-def _overview(papers: list[Section]) -> Table:
-    """For each face of each model, how many claims have each outcome."""
-    outcomes, rows = (HOLDS, FAILS, UNTESTED), []
-    for section in papers:
-        verdicts = [verdict for claim in _claims(section) for verdict in claim.verdicts]
-        for face in dict.fromkeys(verdict.model for verdict in verdicts if verdict.model):
-            own = [verdict.outcome for verdict in verdicts if verdict.model in (face, "")]
-            rows.append(Row(face, [Entry(str(own.count(outcome))) for outcome in outcomes]))
-    note = "A claim that is about neither face of a model counts for both."
-    return Table("How the claims fare", note, [("", name) for name in outcomes], rows)
+def _overview(paper: Section) -> Table:
+    """A paper's verdicts at a glance. One that is about neither face stands under the first."""
+    rows = [
+        Row(claim.text, [Entry(outcome) for outcome in (*outcomes, "")[:2]])
+        for claim in _claims(paper)
+        if (outcomes := [verdict.outcome for verdict in claim.verdicts])
+    ]
+    columns = [("", "As published"), ("", "With our defaults")]
+    return Table(f"{paper.title} at a glance", "", columns, rows, words=True)

@@ -26,7 +26,7 @@ _CLASSES = {HOLDS: "holds", FAILS: "fails", UNTESTED: "untested"}
 _KEY = (
     '<p class="key">Scores are percentages: <b>96.1</b><span class="spread">±0.4</span> is a mean '
     "over seeds with its standard deviation, in bold if it is the best or within the noise of the "
-    'best. Below it, <span class="published">95.4</span> is the published figure.</p>'
+    'best. Below it, <span class="published">95.36</span> is the published figure.</p>'
 )
 
 
@@ -88,10 +88,7 @@ def _claims(block: Claims) -> str:
 
 def _verdict(verdict: Verdict) -> str:
     model = f"<code>{escape(verdict.model)}</code> " if verdict.model else ""
-    return (
-        f'<div><span class="badge {_CLASSES[verdict.outcome]}">{verdict.outcome}</span>'
-        f"<span>{model}{_text(verdict.evidence)}</span></div>"
-    )
+    return f"<div>{_badge(verdict.outcome)}<span>{model}{_text(verdict.evidence)}</span></div>"
 
 
 def _table(table: Table) -> str:
@@ -111,7 +108,13 @@ def _table(table: Table) -> str:
     return "\n".join([*lines, "</tbody></table></div>"])
 
 
+def _badge(outcome: str) -> str:
+    return f'<span class="badge {_CLASSES[outcome]}">{outcome}</span>'
+
+
 def _entry(entry: Entry) -> str:
+    if entry.text in _CLASSES:
+        return _badge(entry.text)
     text = f"<b>{escape(entry.text)}</b>" if entry.best else escape(entry.text)
     spread = f'<span class="spread">{escape(entry.spread)}</span>' if entry.text else ""
     published = f'<span class="published">{entry.published}</span>' if entry.published else ""

@@ -20,7 +20,7 @@ def points(size: float) -> str:
 def decide(model: str, holds: bool, evidence: str, found: Iterable[Difference]) -> Verdict:
     """The verdict, unless the differences that it rests on have no known spread."""
     if any(math.isnan(gap.margin) for gap in found):
-        return Verdict(model, UNTESTED, f"One seed tells nothing of the spread. {evidence}")
+        return Verdict(model, UNTESTED, "With one seed, a difference cannot be told from noise.")
     return Verdict(model, HOLDS if holds else FAILS, evidence)
 
 

@@ -8,7 +8,7 @@ from tne_numba.reproduce.report.blocks import Block, Claims, Entry, Plot, Table
 from tne_numba.reproduce.report.compose import INTRODUCTION, TITLE, Report
 
 _KEY = (
-    "Scores are percentages: **96.1** ±0.4 (95.4) is a mean over seeds, its standard deviation "
+    "Scores are percentages: **96.1** ±0.4 (95.36) is a mean over seeds, its standard deviation "
     "and the published figure. Bold marks the best, and all within the noise of the best."
 )
 

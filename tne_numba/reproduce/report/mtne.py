@@ -14,6 +14,7 @@ from tne_numba.reproduce.methods import (
     MTNE_FACES,
     MTNE_RIVALS,
     RECOMMENDING_RULES,
+    build,
     variant,
 )
 from tne_numba.reproduce.report.blocks import Block, Entry, Plot, Row, Section, Table
@@ -35,9 +36,12 @@ _AXES = {"max_triads": "H, triads for each pair", "n_negatives": "K, negatives f
 
 
 def mtne_section(results: Results, scope: Scope) -> Section:
+    line, paper = build("mtne", "LINE"), build("mtne", MTNE_FACES[0])
     introduction = (
         "Huang, Fang, Wang, Miao and Jin, “Motif-preserving temporal network embedding”, IJCAI "
-        "2020. All methods have 64 dimensions, and the baselines have this package's defaults. "
+        "2020. All methods have 64 dimensions, and the baselines have this package's defaults: "
+        f"LINE's order is “{line.order}” here, and second in the paper. The paper names no "
+        f"number of epochs; `MTNE.paper()` has `n_epochs={paper.n_epochs!r}`. "
         "A dagger (†) marks a stand-in: digg is another network than the paper's Digg, and "
         "reality-call replaces its private Mobile. Published figures there are from the paper's "
         "own network, and show no more than the order of its methods."
@@ -103,6 +107,7 @@ def _scores(results: Results, scope: Scope) -> Iterator[Table]:
         "after it. The models did not see these edges. The last three rows are our additions.",
         {key: m for name in scope.linked for key, m in at(heading(name), name, 10).items()},
         recommenders,
+        digits=2,
     )
     for name in [MOBILE] if MOBILE in scope.linked else scope.linked[:1]:
         yield score_table(
@@ -111,6 +116,7 @@ def _scores(results: Results, scope: Scope) -> Iterator[Table]:
             "The protocol of Table 5.",
             {key: m for k in TOPS for key, m in at(f"Top {k}", name, k).items()},
             recommenders,
+            digits=2,
         )
 
 

@@ -47,7 +47,7 @@ def mtne_claims(results: Results, scope: Scope) -> Claims:
         best("It is best at recommending new partners (Table 5)", recalls),
         best("…and on Mobile at every list length (Table 6)", [recall_at(MOBILE, k) for k in TOPS]),
         of_both(
-            "The published figures are reached on school and dblp",
+            "The published figures are reached on the paper's own networks",
             lambda face: _reaches(results, face, [*classes, *links, *recalls]),
         ),
         of_both(

@@ -11,9 +11,10 @@ import pandas as pd
 
 from tne_numba.evaluation.summary import over_seeds
 from tne_numba.evaluation.trial import HELD_OUT, PUBLISHED
-from tne_numba.reproduce.methods import MTNE_FACES
+from tne_numba.reproduce.methods import LOOK_UP, MTNE_FACES
 
 SMALLEST_DIFFERENCE = 0.001
+ROUNDING = 1e-12  # a smaller spread is none
 STAND_INS = {"digg": "digg", "reality-call": "mobile"}  # ours, and the paper's that it replaces
 
 
@@ -69,7 +70,7 @@ class Results:
 
     def __init__(self, figures: pd.DataFrame) -> None:
         self.summary = table = over_seeds(figures.drop(columns="seed"))
-        varying = table["std"].where(table["std"] > 0)
+        varying = table["std"].where((table["std"] > ROUNDING) & (table["method"] != LOOK_UP))
         typical = pd.Series(math.nan, index=table.index)
         for shared in (Measure._fields, ("experiment", "task", "protocol", "metric")):
             typical = typical.fillna(

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from itertools import product
 
-from tne_numba.reproduce.methods import UNTRAINED
+from tne_numba.reproduce.methods import OURS, UNTRAINED
 from tne_numba.reproduce.report.blocks import Entry, Row, Table
 from tne_numba.reproduce.report.judge import points, scores
 from tne_numba.reproduce.report.results import (
+    ROUNDING,
     STAND_INS,
     Measure,
     Results,
@@ -82,7 +82,7 @@ def entry(score: Score | None, digits: int = 1) -> Entry:
     """A score in percent, with its standard deviation over the seeds."""
     if score is None:
         return Entry()
-    spread = "" if math.isnan(score.std) else f"±{percent(score.std, digits)}"
+    spread = f"±{percent(score.std, digits)}" if score.std > ROUNDING else ""
     return Entry(percent(score.mean, digits), spread)
 
 
@@ -106,11 +106,11 @@ def _column(
         best = [method for method, gap in gaps.items() if not gap.size or gap.size <= gap.margin]
     return [
         entry(results.get(measure, method), digits)._replace(
-            published=percent(published(measure, method), digits), best=method in best
+            published=percent(published(measure, method), 2), best=method in best
         )
         for method in methods
     ]
 
 
 def _kind(method: str) -> str:
-    return "reference" if method in UNTRAINED else "ours" if method.endswith("()") else ""
+    return "reference" if method in UNTRAINED else "ours" if method in OURS else ""
