@@ -1,0 +1,86 @@
+"""Runs one tool in that tool's own environment: python peer.py TOOL SETTINGS_JSON FOLDER.
+
+Each tool reads FOLDER/events.npy and returns its training call. A peer builds its graph and warms
+up off the clock; ours is timed from the DataFrame.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Fit = Callable[[], tuple[Any, np.ndarray]]  # gives the ids and their vectors
+DIMENSIONS = 64
+
+
+def distinct_pairs(events: np.ndarray) -> np.ndarray:
+    return np.unique(np.sort(events[:, :2], axis=1), axis=0)
+
+
+def grape(events: np.ndarray, folder: Path, **settings: Any) -> Fit:
+    import pandas as pd
+    from ensmallen import Graph, models
+
+    edges = pd.DataFrame(distinct_pairs(events).astype(str), columns=["subject", "object"])
+    graph = Graph.from_pd(edges_df=edges, directed=False)
+    model = models.FirstOrderLINE(embedding_size=DIMENSIONS, verbose=False, **settings)
+    names = graph.get_node_names()
+    return lambda: (names, model.fit_transform(graph)[0])
+
+
+def pecanpy(events: np.ndarray, folder: Path, **settings: Any) -> Fit:
+    from pecanpy.pecanpy import FirstOrderUnweighted
+
+    np.savetxt(folder / "pairs.edg", distinct_pairs(events), "%d", delimiter="\t")
+    graph = FirstOrderUnweighted(p=1, q=1, workers=len(os.sched_getaffinity(0)))
+    graph.read_edg(str(folder / "pairs.edg"), weighted=False, directed=False)
+    return lambda: (graph.nodes, graph.embed(dim=DIMENSIONS, **settings))
+
+
+def pycleora(events: np.ndarray, folder: Path, **settings: Any) -> Fit:
+    from pycleora import SparseMatrix, embed
+
+    lines = (f"{a} {b}" for a, b in events[:, :2].tolist())
+    graph = SparseMatrix.from_iterator(lines, "complex::reflexive::node")
+    return lambda: (graph.entity_ids, embed(graph, DIMENSIONS, **settings))
+
+
+def tne(events: np.ndarray, folder: Path, model: str, **settings: Any) -> Fit:
+    import pandas as pd
+
+    from tne_numba.registry import model_class
+
+    frame = pd.DataFrame(events, columns=["source", "target", "time"])
+    estimator = model_class(model)(n_components=DIMENSIONS, **settings)
+    estimator.fit(frame[:300])  # loads the compiled kernels
+    return lambda: (estimator.fit(frame).nodes_, estimator.embedding_)
+
+
+def peak_mb() -> float:
+    """The most memory that this process has held."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+
+
+def main(tool: str, settings: str, where: str) -> None:
+    folder = Path(where)
+    prepare = {"grape": grape, "pecanpy": pecanpy, "pycleora": pycleora, "tne": tne}[tool]
+    fit = prepare(np.load(folder / "events.npy"), folder, **json.loads(settings))
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 5:
+        start = time.perf_counter()
+        nodes, vectors = fit()
+        times.append(time.perf_counter() - start)
+    np.savez(folder / "vectors.npz", nodes=np.array(nodes).astype(np.int64), vectors=vectors)
+    print(json.dumps({"seconds": min(times), "peak": peak_mb()}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

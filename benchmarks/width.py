@@ -1,0 +1,97 @@
+"""Every feature through Python and through `tne`, on a small and a large generated network."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import tne_numba as tne
+from benchmarks.tools import TNE, duration, run_quietly, seconds, table
+from tne_numba.graph.snapshots import cut
+from tne_numba.io.export import write_table
+from tne_numba.registry import MODELS, model_class
+
+SIZES = {"small": (200, 5_000), "large": (20_000, 500_000)}
+FORMATS = ("numbers.txt", "names-dates.csv", "names-dates.csv.gz", "names-dates.parquet", "folder")
+Feature = tuple[str, Callable[[], object], str | None]  # its name, Python call and command
+
+
+def write_inputs(n_nodes: int, n_events: int) -> None:
+    data = tne.datasets.make_network(n_nodes, n_events, 8, random_state=77)
+    frame, last = data.events.to_frame(), int(0.9 * n_events)
+    frame[:last].to_csv("numbers.txt", sep=" ", header=False, index=False)
+    frame[last:].to_csv("later.txt", sep=" ", header=False, index=False)
+    data.labels.rename_axis("node").rename("label").to_csv("labels.csv")
+    named = tne.datasets.make_network(n_nodes, last, readable=True).events.to_frame()
+    named.to_csv("names-dates.csv", index=False)
+    named.to_csv(
+        "names-dates.csv.gz", index=False, compression={"method": "gzip", "compresslevel": 1}
+    )
+    named.to_parquet("names-dates.parquet")
+    Path("folder").mkdir()
+    for step, part in frame[:last].groupby(frame.index[:last] * 10 // last):
+        part.to_csv(
+            f"folder/{step}.txt", sep=" ", columns=["source", "target"], header=False, index=False
+        )
+
+
+def features() -> Iterator[Feature]:
+    for name in FORMATS:
+        yield f"read {name}", partial(tne.read_events, name), f"info {name}"
+    events, later = tne.read_events("numbers.txt"), tne.read_events("later.txt")
+    yield "cut 10 snapshots", lambda: [cut(events, 10).local(a) for a in range(10)], None
+    models = {name: model_class(name)() for name in MODELS}
+    for name, model in models.items():
+        command = "recommend --node 1" if name == "forecaster" else f"embed --model {name}"
+        yield f"fit {name}", partial(model.fit, events), f"{command} -o out.csv -- numbers.txt"
+    for name in ("mtne", "bidne", "forecaster"):
+        model, path = models[name], f"{name}.npz"
+        yield f"save {name}", partial(model.save, path), None
+        yield f"load {name}", partial(tne.load, path), f"info {path}"
+        everyone = partial(model.recommend, new_only=True)
+        yield f"recommend for all, {name}", everyone, f"recommend {path} --new-only -o out.csv"
+        if name != "forecaster":
+            for suffix in ("csv", "emb", "parquet") if name == "mtne" else ("csv",):
+                write = partial(write_table, model.to_frame(), f"out.{suffix}", n_jobs=-1)
+                yield f"write {name} .{suffix}", write, None
+        update = partial(model.partial_fit, later)
+        yield f"update {name} by a tenth", update, f"update {path} later.txt --save new.npz"
+    pairs = [column for _, column in later.to_frame().items()]
+    yield "score a tenth", partial(models["forecaster"].score_links, *pairs), None
+    yield "observe a tenth", partial(tne.load("forecaster.npz").observe, later), None
+    evaluate = partial(tne.evaluation.evaluate, tne.MTNE(), events, "labels.csv", repeats=1)
+    yield "evaluate mtne", evaluate, "evaluate numbers.txt --labels labels.csv --repeats 1"
+
+
+@contextmanager
+def scratch_folder() -> Iterator[None]:
+    home = os.getcwd()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        try:
+            yield
+        finally:
+            os.chdir(home)
+
+
+def measure(size: tuple[int, int], commands: bool = True) -> dict[str, list[str]]:
+    cells = {}
+    with scratch_folder():
+        write_inputs(*size)
+        for name, call, command in features():
+            cells[name] = [duration(seconds(call)), ""]
+            if command and commands:
+                cells[name][1] = duration(seconds(partial(run_quietly, [*TNE, *command.split()])))
+            print(name, cells[name], flush=True)
+    return cells
+
+
+def run() -> str:
+    measure((60, 1000), commands=False)  # compiles and loads every kernel
+    small, large = map(measure, SIZES.values())
+    header = ["", *(f"{size}, {way}" for size in SIZES for way in ("Python", "`tne`"))]
+    return table(header, [(name, *small[name], *large[name]) for name in small])
