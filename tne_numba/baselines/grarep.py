@@ -8,6 +8,7 @@ With P the transition matrix and Γ the column sums of P^k, step k gives U √Σ
 from __future__ import annotations
 
 from collections.abc import Iterator
+from concurrent.futures import Future
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ class GraRep(EmbeddingModel):
     def _fit(self, events: Events, trainer: Trainer) -> None:
         widths = np.diff(self.n_components * np.arange(self.n_steps + 1) // self.n_steps)
         powers = transition_powers(events.adjacency(), self.max_entries, trainer)
-        tasks = []
+        tasks: list[Future[np.ndarray]] = []
         with serial_blas(), trainer.progress(self.n_steps, "steps") as bar:
             for width, power in zip(widths.tolist(), powers, strict=False):
                 seed = derive(trainer.seed, len(tasks)) % 2**32
@@ -107,10 +108,10 @@ def transition_powers(
     n = adjacency.shape[0]
     indptr, column = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
     strength = np.repeat(np.bincount(column, adjacency.data), np.diff(indptr))
-    whole = _Rows(indptr[:-1], indptr[1:], column, (adjacency.data / strength).astype(np.float32))
+    full = _Rows(indptr[:-1], indptr[1:], column, (adjacency.data / strength).astype(np.float32))
     rows = np.arange(n)
     identity = _Rows(rows, rows + 1, rows.astype(np.int32), np.ones(n, np.float32))
-    power = step = _pruned_product(identity, whole, min(max_entries, n), workers)
+    power = step = _pruned_product(identity, full, min(max_entries, n), workers)
     while True:
         used = power.value > 0
         indptr = np.concatenate([[0], np.cumsum(power.stop - power.start)])

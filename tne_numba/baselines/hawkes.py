@@ -12,7 +12,7 @@ written down and made once the draw's blocks are done.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,8 @@ from tne_numba.graph.events import Events
 from tne_numba.graph.history import History, build_history, end_before, ticks
 
 _MAX_LOAD = 2.0  # a hub is many sides' neighbour: the moves saved up for it are scaled to this
-_LOG_DECAY_LIMIT, _FADED = np.float32(12), np.float32(25)
+_LOG_DECAY_LIMIT = 12.0
+_FADED: Any = np.float32(25)
 
 
 class Nodes(NamedTuple):
@@ -39,7 +40,7 @@ class Sides(NamedTuple):
 
     node: np.ndarray  # x
     ends: np.ndarray  # (sides, 1 + K): the candidates; −1 for none
-    count: np.ndarray  # of neighbours
+    n_near: np.ndarray  # how many neighbours x has, up to H
     near: np.ndarray  # (sides, H): the neighbours, latest first
     age: np.ndarray  # (sides, H), as a share of the whole period
     influence: np.ndarray  # (sides, H): I
@@ -97,9 +98,9 @@ class Hawkes(Sampled):
         """The sides of the nodes `node`, at the times of the drawn events `pair`."""
         real, shape = self.nodes.vectors.dtype, (len(node), self.n_neighbours)
         age, influence, by_influence = np.zeros((3, *shape), real)
-        count, near = np.empty(len(node), np.int32), np.zeros(shape, np.int32)
+        n_near, near = np.empty(len(node), np.int32), np.zeros(shape, np.int32)
         gaps, intensity = np.empty((2, ends.shape[1], shape[1]), real), np.empty(ends.shape, real)
-        sides = Sides(node, ends, count, near, age, influence, by_influence, gaps, intensity)
+        sides = Sides(node, ends, n_near, near, age, influence, by_influence, gaps, intensity)
         _recall(sides, self.tick[self.drawn[pair]], self.history, self.clock)
         return sides
 
@@ -107,7 +108,7 @@ class Hawkes(Sampled):
         """A blank record of the moves that `settle` is to make for this batch."""
         factor = np.zeros((*sides.near.shape, anchor.shape[1]), rows.dtype)
         owed = Owed(np.zeros_like(sides.age), factor, anchor, rows)
-        self._owed[batch.seed] = sides.count, sides.near, owed
+        self._owed[batch.seed] = sides.n_near, sides.near, owed
         return owed
 
     def settle(self, workers: Workers) -> None:
@@ -128,8 +129,8 @@ class Hawkes(Sampled):
 def _recall(sides: Sides, tick: np.ndarray, history: History, clock: np.ndarray) -> None:
     for s in range(len(sides.node)):
         end = end_before(history, sides.node[s], tick[s])
-        sides.count[s] = min(end - history.indptr[sides.node[s]], sides.near.shape[1])
-        for h in range(sides.count[s]):
+        sides.n_near[s] = min(end - history.indptr[sides.node[s]], sides.near.shape[1])
+        for h in range(sides.n_near[s]):
             sides.near[s, h] = history.partner[end - 1 - h]
             sides.age[s, h] = clock[tick[s]] - clock[history.tick[end - 1 - h]]
 
@@ -138,7 +139,7 @@ def _recall(sides: Sides, tick: np.ndarray, history: History, clock: np.ndarray)
 def _repay(
     start: int,
     stop: int,
-    count: np.ndarray,
+    n_near: np.ndarray,
     near: np.ndarray,
     owed: Owed,
     nodes: Nodes,
@@ -146,8 +147,8 @@ def _repay(
     moving: bool,
 ) -> None:
     """For the rows `start:stop`: add up the load on each or, if `moving`, make its moves."""
-    for s in range(len(count)):
-        for h in range(count[s]):
+    for s in range(len(n_near)):
+        for h in range(n_near[s]):
             node = near[s, h]
             if start <= node < stop and moving:
                 share = _MAX_LOAD / max(load[node], _MAX_LOAD)
@@ -167,7 +168,7 @@ def prefetch_side(sides: Sides, s: int, nodes: Nodes) -> None:
         prefetch_row(nodes.vectors, sides.node[s])
         for k in range(sides.ends.shape[1]):
             prefetch_row(nodes.vectors, sides.ends[s, k])
-        for h in range(sides.count[s]):
+        for h in range(sides.n_near[s]):
             prefetch_row(nodes.frozen, sides.near[s, h])
 
 
@@ -184,7 +185,7 @@ def excite(sides: Sides, s: int, nodes: Nodes) -> None:
         y = sides.ends[s, k]
         if y >= 0:
             intensity = -distance(nodes.vectors, sides.node[s], nodes.vectors, y)
-            for h in range(sides.count[s]):
+            for h in range(sides.n_near[s]):
                 sides.gaps[s & 1, k, h] = distance(nodes.frozen, sides.near[s, h], nodes.vectors, y)
                 intensity -= sides.influence[s, h] * sides.gaps[s & 1, k, h]
             sides.intensity[s, k] = intensity
@@ -210,7 +211,7 @@ def respond(sides: Sides, s: int, nodes: Nodes, owed: Owed, rate: float, part: f
         strength = -TWO * rate * g
         add_scaled(owed.rows, owed.anchor[s, 0], nodes.vectors, y, g)
         pull(nodes.vectors, sides.node[s], y, clip(strength * (part if k == 0 else ONE), HALF))
-        for h in range(sides.count[s]):
+        for h in range(sides.n_near[s]):
             influence = sides.influence[s, h]
             pull_toward(nodes.vectors, y, nodes.frozen, sides.near[s, h], strength * influence)
             owed.own[s, h] -= strength * influence

@@ -117,14 +117,14 @@ def _step(sides: Sides, nodes: Nodes, owed: Owed, rate: float, attention: np.nda
 @inline
 def _influence(sides: Sides, s: int, nodes: Nodes, w: np.ndarray) -> None:
     x, nearest, total = sides.node[s], math.inf, 0.0
-    for h in range(sides.count[s]):
+    for h in range(sides.n_near[s]):
         w[h] = distance(nodes.vectors, x, nodes.frozen, sides.near[s, h])
         nearest = min(nearest, w[h])
-    for h in range(sides.count[s]):
+    for h in range(sides.n_near[s]):
         w[h] = math.exp(nearest - w[h])
         total += w[h]
     decay = math.exp(nodes.log_decay[x])
-    for h in range(sides.count[s]):
+    for h in range(sides.n_near[s]):
         w[h] /= total
         sides.influence[s, h] = w[h] * fade(decay, sides.age[s, h])
 
@@ -135,11 +135,11 @@ def _influence_gradient(
 ) -> None:
     """With b_h = I_h ∂L/∂I_h: ∂L/∂ρ = −δ Σ b_h age_h and ∂L/∂d(x,h) = w_h Σ b − b_h."""
     x, total, aged = sides.node[s], 0.0, 0.0
-    for h in range(sides.count[s]):
+    for h in range(sides.n_near[s]):
         b = sides.influence[s, h] * sides.by_influence[s, h]
         total, aged = total + b, aged + b * sides.age[s, h]
     add_scaled(owed.rows, owed.anchor[s, 1], nodes.vectors, x, ONE)
-    for h in range(sides.count[s]):
+    for h in range(sides.n_near[s]):
         by_gap = w[h] * total - sides.influence[s, h] * sides.by_influence[s, h]
         strength = clip(TWO * rate * by_gap, HALF)
         pull_toward(nodes.vectors, x, nodes.frozen, sides.near[s, h], strength)

@@ -84,12 +84,12 @@ def _step(sides: Sides, nodes: Nodes, owed: Owed, rate: float, notes: _Notes) ->
         lead = ZERO * rate  # b of the first side, less b of the second
         for s in range(first, first + 2):
             prefetch_side(sides, s + 2, nodes)
-            lead = _attend(sides, s, nodes, owed.rows, notes) - lead
-        lead = -lead
+            b = _attend(sides, s, nodes, owed.rows, notes)
+            lead += b if s == first else -b
         both = distance(nodes.vectors, sides.node[first], nodes.vectors, sides.node[first + 1])
         for s in range(first, first + 2):
             beta = sigmoid(lead if s == first else -lead)
-            for h in range(sides.count[s]):
+            for h in range(sides.n_near[s]):
                 sides.influence[s, h] = beta * notes.alpha[s & 1, h] * notes.kappa[s & 1, h]
             excite(sides, s, nodes)
             both += sides.intensity[s, 0]  # each side's λ holds the base rate; the sum, once
@@ -99,7 +99,7 @@ def _step(sides: Sides, nodes: Nodes, owed: Owed, rate: float, notes: _Notes) ->
             sides.intensity[s, 0] = both
             loss += respond(sides, s, nodes, owed, rate, HALF)
             by_log_beta = sigmoid(-lead) if s == first else -sigmoid(lead)  # ∂ log β / ∂lead
-            for h in range(sides.count[s]):
+            for h in range(sides.n_near[s]):
                 by_lead += sides.by_influence[s, h] * sides.influence[s, h] * by_log_beta
         for s in range(first, first + 2):
             _attend_gradient(
@@ -111,7 +111,7 @@ def _step(sides: Sides, nodes: Nodes, owed: Owed, rate: float, notes: _Notes) ->
 @inline
 def _attend(sides: Sides, s: int, nodes: Nodes, shared: np.ndarray, notes: _Notes) -> float:
     """Fill in the notes of side s, and return its b."""
-    x, side, count = sides.node[s], s & 1, sides.count[s]
+    x, side, count = sides.node[s], s & 1, sides.n_near[s]
     decay, own = math.exp(nodes.log_decay[x]), dot(shared, _OWN, nodes.vectors, x)
     total = age = worth = ZERO * decay
     for h in range(count):
@@ -140,9 +140,9 @@ def _attend_gradient(
     through_alpha = by_mean_worth * notes.mean_worth[side]  # to be Σ α ∂loss/∂α
     aged = through_alpha * notes.mean_age[side]  # to be Σ age · κ ∂loss/∂κ
     by_own = ZERO * rate
-    for h in range(sides.count[s]):
+    for h in range(sides.n_near[s]):
         through_alpha += sides.influence[s, h] * sides.by_influence[s, h]
-    for h in range(sides.count[s]):
+    for h in range(sides.n_near[s]):
         direct, gate = sides.influence[s, h] * sides.by_influence[s, h], notes.gate[side, h]
         by_worth = by_mean_worth * notes.alpha[side, h]
         by_gate = direct + by_worth * notes.worth[side, h] - notes.alpha[side, h] * through_alpha

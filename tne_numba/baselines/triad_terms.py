@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -11,8 +12,9 @@ from tne_numba.bidne.closure import closure_step, project, spread
 from tne_numba.bidne.triads import Triads, sample_triads
 from tne_numba.engine import Batch, Objective, Schedule, Trainer, kernel, random_rows
 from tne_numba.engine.random import derive
-from tne_numba.engine.rows import distance, prefetch_row, pull, zero_rows
+from tne_numba.engine.rows import add_scaled, distance, dot, prefetch_row, pull, zero_rows
 from tne_numba.engine.scalars import HALF, TWO, clip
+from tne_numba.engine.workers import Workers
 from tne_numba.graph.adjacency import Adjacency, adjacency, position
 from tne_numba.graph.snapshots import Snapshots, upper_triangle
 
@@ -42,6 +44,10 @@ class Link(Objective):
         real = self.vectors.dtype.type
         return _rank(batch, self.vectors, self.graph, self.weight, real(self.margin), real(rate))
 
+    def settle(self, workers: Workers) -> None:
+        # The hinge fixes no scale: left free, each snapshot would grow to a size of its own.
+        workers.ranges(_into_unit_ball, len(self.vectors), self.vectors, grain=8192)
+
 
 class Chain:
     """The vectors of each snapshot's active nodes, one snapshot after another.
@@ -67,7 +73,9 @@ class Chain:
         self.starts = np.cumsum([0, *map(len, active)])
         fresh = random_rows(graphs.events.n_nodes, n_components, trainer.seed, 0.5)
         self.vectors = zero_rows(self.starts[-1], n_components, dtype)
-        self.theta = random_rows(1, n_components, derive(trainer.seed), 0.1).astype(dtype)
+        self.theta: np.ndarray = random_rows(1, n_components, derive(trainer.seed), 0.1).astype(
+            dtype
+        )
         last_row, last_seen = np.full((2, len(fresh)), -1)
         self.earlier, self.stiffness = np.empty(len(self.vectors), int), np.empty(len(self.vectors))
         for a, nodes in enumerate(active):
@@ -77,7 +85,7 @@ class Chain:
             last_row[nodes], last_seen[nodes] = np.arange(rows.start, rows.stop), a
         numbers = np.flatnonzero(np.diff(self.starts)).tolist()
         self.links = trainer.map(lambda a: Link(graphs, a, self), numbers)
-        trainer.map(lambda pair: self._find_triads(*pair, trainer.seed), pairwise(self.links))
+        trainer.map(lambda pair: self._find_triads(trainer.seed, *pair), pairwise(self.links))
 
     def by_snapshot(self) -> list[np.ndarray]:
         """Each snapshot's rows."""
@@ -91,7 +99,7 @@ class Chain:
         (z, slope), by_theta = np.zeros((2, n)), np.zeros_like(theta)
         project(0, n, link.vectors, theta, z)
         # Moving u by −rate·slope·θ moves z = θ·u by ‖θ‖² times as much.
-        loss = closure_step(link.triads, z, slope, rate * beta * float(np.square(theta).sum()))
+        loss = closure_step(link.triads, z, slope, rate * beta * float(np.vdot(theta, theta)))
         spread(0, n, link.vectors, n, theta, slope, rate * beta, by_theta)
         self.theta = theta - rate * THETA_PACE / len(link.triads.closes) * by_theta
         return beta * loss
@@ -101,7 +109,7 @@ class Chain:
         rows = link.first, link.first + len(link.vectors)
         return _smooth(*rows, self.vectors, self.earlier, self.stiffness, float(beta), rate)
 
-    def _find_triads(self, link: Link, following: Link, seed: int) -> None:
+    def _find_triads(self, seed: int, link: Link, following: Link) -> None:
         if following.number != link.number + 1:
             return
         n, graph = len(link.vectors), link.graph
@@ -137,6 +145,12 @@ def _rank(
                     pull(u, i, j, strength)
                     pull(u, i, n, -strength)
     return loss
+
+
+@kernel
+def _into_unit_ball(start: int, stop: int, u: np.ndarray) -> None:
+    for row in range(start, stop):
+        add_scaled(u, row, u, row, 1 / math.sqrt(max(dot(u, row, u, row), 1.0)) - 1)
 
 
 @kernel

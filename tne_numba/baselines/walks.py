@@ -11,13 +11,13 @@ from tne_numba.engine import inline, kernel
 from tne_numba.engine.alias import alias_table, draw
 from tne_numba.engine.random import bits, uniform
 from tne_numba.engine.workers import Workers
+from tne_numba.graph.adjacency import Adjacency, adjacency, position
 
 _TRIES = 200  # after so many rejections the last proposal stands
 
 
 class _Graph(NamedTuple):
-    indptr: np.ndarray
-    neighbour: np.ndarray  # sorted within each row
+    edges: Adjacency
     table: np.ndarray  # draws an entry of a row by its weight
     back: np.ndarray  # for the entry (a, b): the chance that an unbiased step from b goes to a
     inward: float  # the bias of a step back, 1/p
@@ -27,14 +27,12 @@ class _Graph(NamedTuple):
 class Walker:
     """Walks on a symmetric weighted matrix without empty rows, with node2vec's biases p and q."""
 
-    def __init__(self, adjacency: sparse.csr_array, length: int, p: float, q: float) -> None:
-        adjacency = adjacency.sorted_indices()
-        weight, neighbour = adjacency.data, adjacency.indices.astype(np.int32)
-        back = weight / np.bincount(neighbour, weight)[neighbour]
-        indptr = adjacency.indptr.astype(np.int64)
-        table = alias_table(weight, bounds=indptr)
-        self.graph = _Graph(indptr, neighbour, table, back, 1 / float(p), 1 / float(q))
-        self.n_nodes, self.length = adjacency.shape[0], length
+    def __init__(self, graph: sparse.csr_array, length: int, p: float, q: float) -> None:
+        edges = adjacency(graph.sorted_indices())
+        back = edges.weight / np.bincount(edges.indices, edges.weight)[edges.indices]
+        table = alias_table(edges.weight, bounds=edges.indptr)
+        self.graph = _Graph(edges, table, back, 1 / float(p), 1 / float(q))
+        self.n_nodes, self.length = graph.shape[0], length
 
     def walks(self, seed: int, workers: Workers) -> np.ndarray:
         """One walk from each node, as the rows of an int32 matrix."""
@@ -71,7 +69,7 @@ def _pair_up(
 
 @kernel
 def _walk(start: int, stop: int, graph: _Graph, seed: int, walks: np.ndarray) -> None:
-    biased = graph.inward != 1 or graph.outward != 1
+    indptr, biased = graph.edges.indptr, graph.inward != 1 or graph.outward != 1
     for walk in range(start, stop):
         walks[walk, 0] = walk
         back = 0.0
@@ -80,8 +78,8 @@ def _walk(start: int, stop: int, graph: _Graph, seed: int, walks: np.ndarray) ->
             if biased and place > 1:
                 entry = _biased_step(graph, walks[walk, place - 2], here, back, key)
             else:
-                entry = draw(graph.table, graph.indptr[here], graph.indptr[here + 1], key, 0)
-            walks[walk, place] = graph.neighbour[entry]
+                entry = draw(graph.table, indptr[here], indptr[here + 1], key, 0)
+            walks[walk, place] = graph.edges.indices[entry]
             back = graph.back[entry]
 
 
@@ -92,31 +90,20 @@ def _biased_step(graph: _Graph, last: int, here: int, back: float, seed: int) ->
     An unbiased proposal is kept if a height drawn below `ceiling` is under its bias. What the
     step back has above the ceiling is drawn apart, so a small p causes no rejections.
     """
-    start, stop = graph.indptr[here], graph.indptr[here + 1]
+    start, stop = graph.edges.indptr[here], graph.edges.indptr[here + 1]
     ceiling, floor = max(1.0, graph.outward), min(1.0, graph.outward)
     excess = back * max(0.0, graph.inward - ceiling)
     entry = start
     for attempt in range(_TRIES if stop - start > 1 else 0):
         height = uniform(seed, 2 * attempt) * (ceiling + excess)
         if height >= ceiling:
-            return _find(graph, here, last)
+            return position(graph.edges, here, last)
         entry = draw(graph.table, start, stop, seed, 2 * attempt + 1)
-        node = graph.neighbour[entry]
+        node = graph.edges.indices[entry]
         if node == last:
             if height < graph.inward:
                 break
-        elif height < floor or (graph.neighbour[_find(graph, last, node)] == node) == (floor < 1):
+        # Above the floor only the favoured kind passes: the last node's neighbours if q > 1.
+        elif height < floor or (position(graph.edges, last, node) >= 0) == (floor < 1):
             break
     return entry
-
-
-@inline
-def _find(graph: _Graph, row: int, node: int) -> int:
-    """The entry of `row` that holds `node`, if one does; else some other entry of the row."""
-    low = graph.indptr[row]
-    size = graph.indptr[row + 1] - low
-    while size > 1:
-        half = size >> 1
-        low += half * (graph.neighbour[low + half] <= node)
-        size -= half
-    return low
