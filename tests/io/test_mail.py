@@ -35,5 +35,9 @@ def test_addresses_as_plain_ids_stay_exact_until_two_spellings_meet():
     assert as_events(frame.assign(source=["Ana@x.org", "ana@x.org"])).n_nodes == 2
 
 
+def test_a_column_called_cc_may_be_something_else(read):
+    assert pairs(read("source,target,time,cc\na,b,1,DE\n")) == [("a", "b")]
+
+
 def test_handles_are_not_mail(read):
     assert pairs(read("from,to,time\n@Ana,@ana,1\n")) == [("@Ana", "@ana")]

@@ -52,6 +52,13 @@ def test_a_time_in_front_is_never_read_as_a_node(read, kind, in_order, n):
         assert events.time == pytest.approx(np.sort(time))
 
 
+@pytest.mark.parametrize("n", [500, 10**6])
+def test_columns_are_judged_by_the_whole_file(read, refusal, n):
+    step = np.repeat([1, 2, 3], 10_000)
+    assert read(table(*ends(n, len(step)), step)).time.tolist() == step.tolist()
+    assert "--columns time,source,target" in refusal(table(step, *ends(n, len(step))))
+
+
 def test_a_time_in_front_of_two_sides_is_asked_about(refusal):
     text = table(EPOCH + np.arange(50), np.arange(50) % 7, 100 + np.arange(50) % 9)
     assert "--columns time,source,target" in refusal(text)

@@ -121,11 +121,12 @@ def test_nanoseconds_of_dates_stay_in_order(read):
     assert time[1] - time[0] == 1
 
 
-def test_a_span_needs_a_unit(read):
+def test_a_span_needs_a_unit(read, refusal):
     with pytest.raises(ValueError, match="--time-unit"):
         read(listing(1709344200)).clock.span("30D")
     assert read(listing(5), time_unit="h").clock.span("30D") == 720
     assert read("src,dst,time_ms\na,b,5\n").clock.span("1s") == 1000
+    assert "--time-unit ms" in refusal("src,dst,time_ms\na,b,5\n", time_unit="s")
 
 
 def test_dates_read_piece_by_piece_are_the_same(read, refusal, monkeypatch):

@@ -98,4 +98,4 @@ def _long(parameter: str) -> str:
 
 
 def _metavar(default: Any) -> str:
-    return {bool: "true|false", int: "N", float: "X"}.get(type(default), "VALUE")
+    return "true|false" if isinstance(default, bool) else "VALUE"

@@ -139,7 +139,7 @@ def time_array(time: Any) -> np.ndarray:
             raise InputError("a time is missing or not finite")
         if max(high, -low, high - low) >= (2**63 if is_whole else 1e300):
             raise InputError(f"the times, from {low} to {high}, are too large or too far apart")
-    return np.require(time, np.int64 if is_whole else np.float64, "CW")
+    return np.require(time, np.int64 if is_whole else np.float64, ("C", "W"))
 
 
 def join_times(parts: list[np.ndarray]) -> np.ndarray:

@@ -68,13 +68,13 @@ class Events:
             _require(ends.shape == time.shape, name, "as long as time")
             fits = not len(ends) or (ends.dtype.kind in "iu" and _within(ends, 0, len(nodes) - 1))
             _require(fits, name, "rows of nodes")
-            arrays[name] = np.require(ends, np.int32, "CW")
+            arrays[name] = np.require(ends, np.int32, ("C", "W"))
         if self.weight is not None:
-            arrays["weight"] = weight = np.require(self.weight, np.float32, "CW")
+            arrays["weight"] = weight = np.require(self.weight, np.float32, ("C", "W"))
             fits = weight.shape == time.shape and _within(weight, 1e-38, 3e38)
             _require(fits, "weight", "a positive, finite number for each event")
         if self.is_target is not None:
-            arrays["is_target"] = np.require(self.is_target, bool, "CW")
+            arrays["is_target"] = np.require(self.is_target, bool, ("C", "W"))
             _require(arrays["is_target"].shape == nodes.shape, "is_target", "as long as nodes")
         if self.clock.dated:
             _require(time.dtype == np.int64, "time", "whole nanoseconds, on a clock of dates")

@@ -8,7 +8,7 @@ import pandas as pd
 from tne_numba.graph.events import Events
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int | np.integer, noun: str) -> str:
     """As in "1 row" and "1,000 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

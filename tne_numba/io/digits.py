@@ -21,7 +21,7 @@ def format_rows(heads: list[str], values: np.ndarray, separator: str) -> memoryv
     lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
     text = np.frombuffer(bytearray().join(encoded), np.uint8)
     out = np.empty(len(text) + len(heads) + _WIDEST * (values.size + 1), np.uint8)
-    values = np.require(values, np.float32, "CW")
+    values = np.require(values, np.float32, ("C", "W"))
     return out[: _format(text, lengths, values, values.view(np.int32), ord(separator), out)].data
 
 
@@ -53,7 +53,7 @@ def _format(
                 power -= 1
             digits = np.int64(size * _POWERS[_ONE + 8 - power] + 0.5)
             if digits == 10**9:
-                digits, power = 10**8, power + 1
+                digits, power = digits // 10, power + 1
 
             # Small numbers start with 0.000; the others have one digit before the point.
             plain = -4 <= power <= 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import os
 import re
@@ -12,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from tne_numba.io.account import counted
 from tne_numba.io.atomic import StrPath, is_stream, replacing
 from tne_numba.io.digits import format_rows
 
-Tables = pd.DataFrame | Iterable[pd.DataFrame]
+Tables: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 SEPARATORS = {"csv": ",", "tsv": "\t", "emb": " "}
 _CELLS_A_PIECE = 1 << 19
 _FORMULA = re.compile(r"=|[-+@].*[(!|]", re.DOTALL)
@@ -75,12 +76,20 @@ def write_table(table: Tables, path: StrPath | None = None, n_jobs: int | None =
     """
     form = table_format(path)
     if path is None or path == "-":
-        sys.stdout.flush()
-        dump_table(table, sys.stdout.buffer, form, n_jobs)
-        sys.stdout.buffer.flush()
+        _print_table(table, n_jobs)
         return
     with replacing(path) as file:
         dump_table(table, file, form, n_jobs)
+
+
+def _print_table(table: Tables, n_jobs: int | None) -> None:
+    sys.stdout.flush()
+    if hasattr(sys.stdout, "buffer"):
+        dump_table(table, sys.stdout.buffer, "csv", n_jobs)
+    else:  # a notebook's output takes only text
+        dump_table(table, held := io.BytesIO(), "csv", n_jobs)
+        sys.stdout.write(held.getvalue().decode())
+    sys.stdout.flush()
 
 
 def dump_table(table: Tables, file: BinaryIO, form: str, n_jobs: int | None = 1) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from tne_numba.errors import InputError, require
 from tne_numba.graph.ids import id_texts
-from tne_numba.io.columns.guess import profiles
+from tne_numba.io.columns.guess import Profile, profiles
 from tne_numba.io.columns.header import is_event_header
 from tne_numba.io.columns.ids import Coded
 from tne_numba.io.columns.roles import Places, find_roles
@@ -55,10 +55,14 @@ class File:
                 self._reading.choice,
                 self.names,
                 self.width,
-                lambda: profiles(self.sample, self.width),
+                self._profiles,
                 timed=timed,
                 weight_comes_third=self._weight_comes_third,
             )
+
+    def _profiles(self) -> list[Profile]:
+        rows = self._table.spread() if isinstance(self._table, Table) else self.sample
+        return profiles(rows, self.width)
 
     def records(self, places: Places) -> Records:
         if not self.sample:

@@ -23,7 +23,7 @@ from tne_numba.io.options import Reading
 from tne_numba.io.records import ID_ROLES, Records, describe_roles, stepped_events, timed_events
 
 _USUAL = ("source", "target", "time", "weight")
-_ROWS_TO_JUDGE = 5000
+_ROWS_TO_JUDGE = 1000
 
 
 def as_events(
@@ -63,7 +63,7 @@ def as_events(
         if data and all(map(is_graph, data)):
             return stepped_events(graph_steps(data), reading, any(g.is_directed() for g in data))
     if isinstance(data, list | np.ndarray) and len(data) and _is_matrix(data[0]):
-        steps, is_square = matrix_steps(data)
+        steps, is_square = matrix_steps(list(data))
         return stepped_events(steps, reading if is_square else replace(reading, bipartite=True))
     return _from_frame(_as_frame(data), reading)
 
@@ -148,7 +148,7 @@ def _from_frame(frame: pd.DataFrame, reading: Reading) -> Events:
 def _in_usual_order(frame: pd.DataFrame) -> Places:
     """Rows without names are source, target, time and weight, unless another column is dates."""
     places = dict(zip(_USUAL, range(frame.shape[1]), strict=False))
-    columns = profiles(frame_sample(frame.iloc[:500]), frame.shape[1])
+    columns = profiles(frame_sample(frame), frame.shape[1])
     if not columns[2].is_stamp:
         for place, order in ((0, "time,source,target"), (3, "source,target,weight,time")):
             if place < len(columns) and columns[place].is_stamp and not columns[1].is_stamp:
@@ -160,8 +160,8 @@ def _in_usual_order(frame: pd.DataFrame) -> Places:
 
 
 def frame_sample(frame: pd.DataFrame) -> list[list[str]]:
-    """The first rows, as text."""
-    rows = frame.iloc[:_ROWS_TO_JUDGE, :20].to_numpy(object).tolist()
+    """Rows from all over the frame, as text."""
+    rows = frame.iloc[:: len(frame) // _ROWS_TO_JUDGE + 1, :20].to_numpy(object).tolist()
     return [list(map(str, row)) for row in rows]
 
 

@@ -44,9 +44,9 @@ def read_labels(path: Any, *, columns: Columns = None, encoding: str | None = No
         frame = read_parquet(source)
         with blaming(source.name):
             places = _roles(choice, list(frame.columns), frame.shape[1])
-        cells = [frame.iloc[:, places[role]].astype(object).fillna("") for role in _ROLES]
+        nodes, labels = (frame.iloc[:, places[role]].astype("string").fillna("") for role in _ROLES)
         with located(lambda row: f"{source.name}, row {row + 1}"):
-            return _by_node(*cells, source.name)
+            return _by_node(nodes, labels, source.name)
     table = Table(source, encoding, 2, lambda row: choice.names_all(row) or _is_header(row))
     if not table.layout.sample:
         raise InputError(f"{source.name} holds no labels")

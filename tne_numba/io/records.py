@@ -102,8 +102,7 @@ def timed_events(records: Records, reading: Reading, from_text: bool = False) ->
         if "date" in records.values:
             refuse(column.isna() | (column == ""), "the time is missing")
             column = records.values["date"].astype(str) + " " + column.astype(str).to_numpy()
-        unit = reading.time_unit or header.unit_in(records.names.get("time"))
-        times = read_times(column, unit, reading.date_format)
+        times = read_times(column, _time_unit(records, reading), reading.date_format)
     events = _unsorted(records, unpack_dates(times) if from_text else times, reading)
     del column, times
     return replace(events, directed=reading.directed is not False).canonical()
@@ -130,6 +129,16 @@ def stepped_events(
         events = replace(events, directed=False, notes=(*events.notes, note))
         return events[events.source <= events.target]
     return replace(events, directed=directed is not False).canonical()
+
+
+def _time_unit(records: Records, reading: Reading) -> str | None:
+    named = header.unit_in(records.names.get("time"))
+    if named and reading.time_unit not in (None, named):
+        raise InputError(
+            f"the column {records.names['time']!r} is not in {reading.time_unit!r}: "
+            f"give --time-unit {named}"
+        )
+    return named or reading.time_unit
 
 
 def _ensure_rows(records: Records) -> None:

@@ -28,7 +28,7 @@ _DATE = re.compile(
 
 
 class Profile:
-    """What the first cells of a column look like."""
+    """What a sample of a column looks like."""
 
     def __init__(self, cells: list[str]) -> None:
         self.cells = np.array(cells, dtype=object)
@@ -87,6 +87,15 @@ class Profile:
         """The share of the two columns' values that is in both. Two ends have much in common."""
         return len(self.distinct & other.distinct) / len(self.distinct | other.distinct)
 
+    def spans_like(self, other: Profile, tolerance: float) -> bool:
+        """Whether both are numbers whose least and greatest agree, to a share of the range."""
+        if not (len(self.numbers) and len(other.numbers)):
+            return False
+        mine, theirs = (
+            np.array([side.numbers.min(), side.numbers.max()]) for side in (self, other)
+        )
+        return bool(np.abs(mine - theirs).max() <= tolerance * max(np.ptp(mine), np.ptp(theirs)))
+
     def avoids(self, other: Profile) -> bool:
         """Whether the columns are never equal in a row, though chance would often make them."""
         mine, theirs = (pd.Series(side.cells).value_counts() for side in (self, other))
@@ -116,7 +125,7 @@ def guess_roles(columns: list[Profile], weight_comes_third: bool = False) -> dic
             return (
                 roles | {"date": place - 1, "time": place} if roles["time"] == place - 1 else roles
             )
-    roles = _first_three(*columns[:3], alone=len(columns) == 3)
+    roles = _first_three(columns[0], columns[1], columns[2], alone=len(columns) == 3)
     return roles if len(columns) == 3 else _with_further(columns, roles)
 
 
@@ -159,6 +168,8 @@ def _is_rather_the_time(time: Profile, end: Profile, third: Profile) -> bool:
         return True
     if len(time.cells) < _ENOUGH_ROWS:
         return False
+    if end.spans_like(third, 0.02) and not time.spans_like(end, 0.5):
+        return len(time.cells) >= 100  # among very many nodes, a sample shows little overlap
     if usual == 0 and time.is_sorted and not third.is_sorted and len(third.numbers):
         return bool(np.ptp(time.numbers) > 10 * np.ptp(third.numbers) and not third.has_fractions)
     return rival > 0 and end.avoids(third) and bool((time.cells == end.cells).any())

@@ -78,7 +78,7 @@ def is_event_header(cells: Sequence[str]) -> bool:
 
 def is_index(name: object) -> bool:
     """Whether this is the name under which row numbers are written."""
-    return words(name) in ([], ["unnamed", "0"], ["index"])
+    return words(name) in ([], ["unnamed", "0"], ["index"], ["idx"], ["row"])
 
 
 def is_bipartite(source: object, target: object) -> bool:

@@ -130,6 +130,8 @@ def _by_header(
         free = [place for place in found.get(role, []) if place not in places.values()]
         if role in choice.by_name or role in places or not free:
             continue
+        if role in ("cc", "bcc") and not _is_copy(free[0], places, names, look):
+            continue
         if role == "time" and len(free) > 1 and (both := _date_and_time(free, look())):
             places |= both
             continue
@@ -146,6 +148,15 @@ def _by_header(
         places[role] = free[0]
     missing = [role for role in (*ENDS, "time")[: 2 + timed] if role not in places]
     return _completed(places, missing, names, look()) if missing else places
+
+
+def _is_copy(
+    place: int, places: Places, names: Sequence[Any], look: Callable[[], list[Profile]]
+) -> bool:
+    """Whether a column called cc holds recipients, and not, say, country codes."""
+    if "target" in places and header.is_recipient(names[places["target"]]):
+        return True
+    return any("@" in cell for column in look()[place:][:1] for cell in column.distinct)
 
 
 def _date_and_time(free: list[int], columns: list[Profile]) -> Places:

@@ -87,4 +87,4 @@ def _fine_seconds(texts: np.ndarray) -> Times:
     whole = [int(part[1] + (part[2] or "").ljust(9, "0")) for part in parts if part]
     if max(whole) >= 2**63:
         raise InputError("times with nine decimals must be seconds before the year 2262")
-    return Times(np.array(whole, np.int64), Clock("ns"), "times counted in nanoseconds")
+    return Times(np.array(whole, np.int64), Clock.of_dates(), "times read as seconds since 1970")

@@ -24,7 +24,8 @@ from tne_numba.io.text.layout import (
 )
 from tne_numba.io.text.sources import Source
 
-_HEAD_CHARACTERS = 1 << 18
+_HEAD_CHARACTERS = 1 << 15
+_GLIMPSES, _GLIMPSE_CHARACTERS = 128, 1 << 9
 _BYTES_A_PIECE = 1 << 28
 _BYTES_A_CELL = 32  # what pandas' tokenizer holds
 
@@ -43,6 +44,22 @@ class Table:
         if any("\0" in line for line in lines[:100]):
             raise source.not_text(encoding)
         self.layout = find_layout([line.lstrip("\ufeff") for line in lines], needed, is_header)
+
+    def spread(self) -> list[Row]:
+        """Rows from all over the file, in its order. The first rows may all share one time."""
+        glimpses: list[str] = []
+        with self._data() as file:
+            gap = _GLIMPSE_CHARACTERS
+            while text := file.glimpse(_GLIMPSE_CHARACTERS, gap):
+                glimpses.append(text)
+                if len(glimpses) == 2 * _GLIMPSES:
+                    glimpses, gap = glimpses[::2], 2 * gap + _GLIMPSE_CHARACTERS
+        if gap == _GLIMPSE_CHARACTERS and len(glimpses) < _GLIMPSES // 4:
+            return self.layout.sample  # it holds all of so small a file
+        rows = (split_rows(text.split("\n"), self.layout.separator) for text in glimpses)
+        widths = set(map(len, self.layout.sample))  # a glimpse may start inside a quoted cell
+        whole = [cells for found in rows for _, cells in found if len(cells) in widths]
+        return whole or self.layout.sample
 
     def pieces(
         self, dtypes: dict[int, Any], inferred: Collection[int] = (), ragged: bool = False
@@ -164,6 +181,13 @@ class _Rows(TextIOBase):
         text = self._cleaned(self._file.read(-1 if size is None else size) + self._file.readline())
         is_end = np.frombuffer(f"\n{text}".encode(errors="replace"), np.uint8) == ord("\n")
         self.lines += int(np.count_nonzero(is_end[:-1] & ~is_end[1:]))
+        return text
+
+    def glimpse(self, size: int, gap: int) -> str:
+        """About `size` characters in whole lines; then about `gap` more are passed over."""
+        text = self.read(size)
+        self._file.read(gap)
+        self._file.readline()
         return text
 
     def __iter__(self) -> Any:
