@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from tne_numba.gradcheck.numeric import central_differences, relative_error
+from tne_numba.gradcheck.numeric import STEP_SIZE, GradientCheck, central_differences
 
 Params = dict[str, np.ndarray]
 
@@ -35,6 +36,7 @@ class Case:
 
         A step moves by −rate · gradient, plus a part in rate² because later samples see what
         earlier ones did. That part cancels between a step forward and a step back.
+        See docs/gradients/kernels.md.
         """
         back, forth = (
             self.step({name: value.copy() for name, value in self.params.items()}, signed)
@@ -45,18 +47,22 @@ class Case:
             for name in self.params
         }
 
-    def numeric(self, step_size: float = 1e-5) -> Params:
+    def numeric(self, step_size: float = STEP_SIZE) -> Params:
         """The gradient of the plain loss, by central differences."""
+
+        def loss_with(name: str, moved: np.ndarray) -> float:
+            return self.loss({**self.params, name: moved})
+
         return {
-            name: central_differences(
-                lambda moved, name=name: self.loss({**self.params, name: moved}),  # type: ignore[misc]
-                value,
-                step_size,
-            )
+            name: central_differences(partial(loss_with, name), value, step_size)
             for name, value in self.params.items()
         }
 
-    def errors(self) -> dict[str, float]:
-        """Each parameter's `relative_error`."""
+    def checks(self) -> dict[str, GradientCheck]:
+        """Both gradients of each parameter."""
         analytic, numeric = self.analytic(), self.numeric()
-        return {name: relative_error(analytic[name], numeric[name]) for name in self.params}
+        return {name: GradientCheck(analytic[name], numeric[name]) for name in self.params}
+
+    def errors(self) -> dict[str, float]:
+        """Each parameter's relative error."""
+        return {name: check.error for name, check in self.checks().items()}

@@ -1,0 +1,55 @@
+"""Exercise 5: three bugs.
+
+The loss below is a small Bi-DNE. A pair (i, j) closes through two common neighbours k, and a
+hinge keeps two other nodes, p and q, a margin apart:
+
+    x_k = θ·(c_i·(u_k − u_i) + c_j·(u_k − u_j))
+    L   = −log(1 − Π_k (1 − σ(x_k))) + max(0, γ − ξ·d(p,q))
+
+`loss` is right. `gradients` has a flipped sign, a lost factor and a dropped term. Run the file
+before you read the code, and let each verdict tell you where to look. Mend one bug at a time.
+"""
+
+import numpy as np
+from marking import mark_gradients
+from scipy.special import expit as sigma
+
+i, j, p, q = 0, 1, 4, 5
+TIES = {2: (0.3, 0.2), 3: (0.1, 0.4)}  # c_i and c_j, for each k
+XI, GAMMA = 0.6, 3.0
+
+
+def direction(u, k):
+    c_i, c_j = TIES[k]
+    return c_i * (u[k] - u[i]) + c_j * (u[k] - u[j])
+
+
+def loss(u, theta):
+    stays_open = np.prod([1 - sigma(theta @ direction(u, k)) for k in TIES])
+    return -np.log(1 - stays_open) + max(0, GAMMA - XI * np.sum((u[p] - u[q]) ** 2))
+
+
+def gradients(u, theta):
+    # TODO: three lines are wrong.
+    du, dtheta = np.zeros_like(u), np.zeros_like(theta)
+    stays_open = np.prod([1 - sigma(theta @ direction(u, k)) for k in TIES])
+    for k, (c_i, c_j) in TIES.items():
+        dl_dx = stays_open / (1 - stays_open) * sigma(theta @ direction(u, k))
+        dtheta += dl_dx * direction(u, k)
+        du[i] -= dl_dx * c_i * theta
+        du[j] -= dl_dx * c_j * theta
+        du[k] += dl_dx * c_i * theta
+    gap = u[p] - u[q]
+    if GAMMA - XI * gap @ gap > 0:
+        du[p] -= XI * gap
+        du[q] = -du[p]
+    return du, dtheta
+
+
+def check(gradients):
+    random = np.random.default_rng(5)
+    mark_gradients(loss, gradients, u=random.normal(0, 0.6, (6, 2)), theta=random.normal(size=2))
+
+
+if __name__ == "__main__":
+    check(gradients)
