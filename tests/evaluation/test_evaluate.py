@@ -111,6 +111,7 @@ def test_a_task_without_samples_is_left_out_unless_it_was_asked_for(network, cap
         (Spy(), {"tasks": "classification"}, "needs labels"),
         (Spy(), {"labels": {"nobody": 1}}, "no label belongs to a node"),
         (Spy(), {"labels": {i: i / 7 for i in range(150)}}, "are not classes"),
+        (Spy(), {"labels": [0, 1] * 75}, "Series or dict by id"),
         (Spy(), {"repeats": 0}, "repeats must be"),
         (Spy, {}, "give an estimator"),
         (Recency(), {"tasks": "links"}, "links does not apply to Recency"),

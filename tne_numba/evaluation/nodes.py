@@ -18,6 +18,14 @@ def node_classification(vectors: np.ndarray, nodes: Any, labels: Any, seed: int 
     `vectors` has a row for each of `nodes`. `labels` is a Series or dict by id; nodes without a
     label, and labels without a node, are left out.
     """
+    rows, classes = labelled_rows(nodes, labels)
+    return cross_validate(vectors[rows], classes, seed)
+
+
+def labelled_rows(nodes: Any, labels: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the nodes that have a label, and their classes as 0, 1, 2, …"""
+    if not isinstance(labels, pd.Series | dict):
+        raise InputError(f"labels must be a Series or dict by id, not a {type(labels).__name__}")
     labels = pd.Series(labels).dropna()
     found = NodeIndex(id_array(nodes)).find(labels.index)
     rows, first = np.unique(found[found >= 0], return_index=True)
@@ -28,4 +36,4 @@ def node_classification(vectors: np.ndarray, nodes: Any, labels: Any, seed: int 
     classes, names = pd.factorize(labels.to_numpy()[found >= 0][first])
     if len(names) > max(len(rows) / 2, 2):
         raise InputError(f"{len(names):,} different labels on {len(rows):,} nodes are not classes")
-    return cross_validate(vectors[rows], classes, seed)
+    return rows, classes

@@ -9,6 +9,7 @@ from tne_numba.base.model import Model
 from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.baselines.untrained import Activity, AdamicAdar, EdgeBank, Recency
 from tne_numba.errors import InputError
+from tne_numba.evaluation.nodes import labelled_rows
 from tne_numba.evaluation.steps import ADJACENCY
 from tne_numba.evaluation.trial import TASKS, Network
 from tne_numba.evaluation.vectors import GivenVectors
@@ -55,6 +56,8 @@ def choose_tasks(named: dict[str, Any], network: Network, tasks: Any) -> list[En
             raise InputError("classification needs labels")
         if not any(task in _possible(model) for model in named.values()):
             raise InputError(f"{task} does not apply to {' or '.join(map(str, named))}")
+    if network.labels is not None:
+        labelled_rows(network.loopless.nodes, network.labels)  # fail before any fit
     stepped = network.snapshots is not None or any(map(_has_snapshots, named.values()))
     plan = []
     for name, model in named.items():

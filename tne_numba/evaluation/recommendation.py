@@ -12,6 +12,7 @@ from tne_numba.evaluation.classifier import Scores, TooFewSamplesError
 from tne_numba.evaluation.split import Split
 
 TOPS = (5, 10, 15, 20)
+MOST_ASKED = 20_000  # each is compared with every node, so a larger network is sampled
 
 
 def recommendation(ranker: Any, split: Split, n_jobs: int | None = 1) -> Scores:
@@ -26,6 +27,7 @@ def recommendation(ranker: Any, split: Split, n_jobs: int | None = 1) -> Scores:
     asked = np.flatnonzero(gains if past.is_target is None else gains * ~past.is_target)
     if not len(asked):
         raise TooFewSamplesError("no two known nodes are first linked after the cut")
+    asked = pairs.at_most(MOST_ASKED, asked, np.random.default_rng(0))
     best = _best_candidates(ranker, split, asked, n_jobs)
     offered = pairs.keys(asked[:, None], best).ravel()
     hits = (pairs.among(offered, split.new).reshape(best.shape) & (best >= 0)).astype(np.int64)

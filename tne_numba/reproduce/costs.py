@@ -18,7 +18,7 @@ _FIT = {
     "DynamicTriad": (0.1, 0.6),
     "HTNE": (0.2, 6.5),
     "M2DNE": (0.2, 7.0),
-    "MTNE.paper()": (1.2, 5.5),
+    "MTNE.paper()": (1.2, 5.0),
     "MTNE()": (1.5, 4.5),
     "BiDNE.paper()": (0.3, 0.8),
     "BiDNE()": (0.3, 1.2),
@@ -36,10 +36,12 @@ _SIZE = {
     "highschool-2012": 0.1,
     "hospital": 0.1,
     "ia-retweet-pol": 1.0,
-    "ia-contacts-dublin": 0.8,
+    "ia-contacts-dublin": 1.2,
     "ia-facebook": 5.0,
     "academic": 6.0,
 }
+# The published model searches all of a node's history, which is long where few nodes call much.
+_SIZE_FOR = {("MTNE.paper()", "reality-call"): 1.1}
 _SHARED_FITS = (
     {"classification", "links", "attention"},
     {"later-links", "recommendation"},
@@ -52,8 +54,10 @@ _SHARED_FITS = (
 def expected(cell: Cell) -> float:
     """The cell's fits, and a little for each task."""
     floor, slope = _FIT.get(cell.method, (0.0, 0.05))
-    size = _SIZE.get(cell.dataset, 0.01)
+    size = _SIZE_FOR.get((cell.method, cell.dataset), _SIZE.get(cell.dataset, 0.01))
     n_fits = sum(not shared.isdisjoint(cell.tasks) for shared in _SHARED_FITS)
     if cell.experiment == "bidne" and cell.method in BIDNE_STATIC:
         n_fits = 1  # each snapshot is embedded alone, so both protocols share the fit
+    if cell.experiment == "streaming":
+        slope *= 0.4  # it fits less, and ranks no whole network
     return n_fits * (floor + slope * size) + len(cell.tasks) * (0.05 + 0.3 * min(size, 1))

@@ -45,6 +45,8 @@ def reproduce(
         verbose: Show progress.
     """
     require("matplotlib", "reproduce")
+    if scheduler is not None:
+        require("distributed", "dask")
     SHARED_RULES["n_jobs"].check("n_jobs", n_jobs)
     if scope.repeats is not None:
         whole(1, 1000).check("repeats", scope.repeats)

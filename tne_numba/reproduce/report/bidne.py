@@ -44,9 +44,9 @@ def bidne_section(results: Results, scope: Scope) -> Section:
         "Complex & Intelligent Systems, 2024, doi:10.1007/s40747-024-01352-z. The paper's F1 "
         "tables are missing from our copy of its text, so its claims are tested and no figure "
         "stands beside ours. Snapshots are equal spans: 24 of ia-facebook, 10 of "
-        "ia-contacts-dublin, 6 of ia-retweet-pol and, by our choice, 7 of fb-messages. All "
-        "methods have 48 dimensions. Static ones embed each snapshot alone, with the paper's "
-        "walks: length 8, window 5, p = 0.15 and q = 4."
+        "ia-contacts-dublin, 6 of ia-retweet-pol and, by our choice, 7 of fb-messages. The "
+        "baselines have the paper's 48 dimensions. Static ones embed each snapshot alone, with "
+        "the paper's walks: length 8, window 5, p = 0.15 and q = 4."
     )
     blocks: list[Block] = [introduction, bidne_claims(results, scope), *_scores(results, scope)]
     blocks += [*_ablations(results, scope), _sweeps(results, scope), _changes(results, scope)]
