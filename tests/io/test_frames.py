@@ -101,6 +101,7 @@ def test_dates_in_the_index_and_durations():
         (FRAME.drop(columns="time"), "no time"),
         (FRAME[:0], "no events"),
         ([], "no events"),
+        ([(1, 2, 3), (1, 2)], "one length"),
         ([(1, 2), (2, 3)], "no time"),
         ([(1_700_000_000, 1, 2)], "columns='time,source,target'"),
         ("events.csv", "read_events"),

@@ -60,6 +60,7 @@ def test_one_offset_is_kept(read):
     "text",
     [
         "From,To,Date,Time\na,b,26/03/2024,18:05\n",
+        "from,to,day,time\na,b,2024-03-26,18:05\n",
         "a b 2024-03-26 18:05\n",
         "source target time\na b 2024-03-26 18:05\n",
         "2024-03-26 18:05:00 a b\n",
@@ -90,6 +91,7 @@ def test_an_option_settles_day_and_month(read, option, month):
         (["10:30", "11:45"], "line 2"),
         (["March 4", "March 5"], "line 2"),
         (["1,500", "2,250"], "decimals or thousands"),
+        (["950", "69.300"], "decimals or thousands"),
         (["1", "inf"], "line 3"),
         (["1", "2", "e991"], "line 4"),
         (["1", "9" * 20], "line 3"),

@@ -42,7 +42,7 @@ class File:
             lambda cells: reading.choice.names_all(cells) or is_event_header(cells),
         )
         self.names, self.width = table.layout.names, table.layout.width
-        self.sample, self._weight_comes_third = table.layout.sample, table.layout.weight_comes_third
+        self.sample, self._weight_comes_third = table.layout.sample, bool(table.layout.declared)
 
     @property
     def is_bare(self) -> bool:

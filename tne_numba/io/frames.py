@@ -100,6 +100,12 @@ def _as_frame(data: Any) -> pd.DataFrame:
         return with_index(data)
     if isinstance(data, np.ndarray | list) and not len(data):
         raise InputError("there are no events")
+    if (
+        isinstance(data, list)
+        and all(isinstance(row, tuple | list) for row in data)
+        and len(set(map(len, data))) > 1
+    ):
+        raise InputError("the rows are not all of one length")
     try:
         if isinstance(data, np.ndarray | list | Mapping):
             return pd.DataFrame(data)

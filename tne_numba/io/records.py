@@ -36,6 +36,7 @@ class Records:
         names: The header's name for each role, where there was one.
         where: The place of a row, for messages.
         notes: What to tell the user of how the rows were read.
+        declared: What the file says of its network: "sym", "asym" or "bip".
     """
 
     ids: dict[str, Coded]
@@ -43,6 +44,7 @@ class Records:
     names: dict[str, Any]
     where: Callable[[int], str]
     notes: list[str] = field(default_factory=list)
+    declared: str | None = None
 
     def __len__(self) -> int:
         return len(self.ids["source"].codes)
@@ -78,7 +80,10 @@ def join_records(parts: Sequence[Records]) -> Records:
     if len({header.unit_in(part.names.get("time")) for part in filled} - {None}) > 1:
         raise InputError("the files' headers name different units of time")
     notes = list(dict.fromkeys(note for part in filled for note in part.notes))
-    return Records(ids, values, filled[0].names, where, notes)
+    declared = {part.declared for part in filled} - {None}
+    if len(declared) > 1:
+        raise InputError("the files' first lines declare different kinds of network")
+    return Records(ids, values, filled[0].names, where, notes, next(iter(declared), None))
 
 
 def join_columns(pieces: list[pd.Series]) -> pd.Series:
@@ -105,7 +110,8 @@ def timed_events(records: Records, reading: Reading, from_text: bool = False) ->
         times = read_times(column, _time_unit(records, reading), reading.date_format)
     events = _unsorted(records, unpack_dates(times) if from_text else times, reading)
     del column, times
-    return replace(events, directed=reading.directed is not False).canonical()
+    directed = records.declared != "sym" if reading.directed is None else bool(reading.directed)
+    return replace(events, directed=directed).canonical()
 
 
 def stepped_events(
@@ -123,7 +129,8 @@ def stepped_events(
         _refuse_missing(records)
     time = np.repeat(np.arange(len(steps)), [len(step) for step in steps])
     events = _unsorted(records, Times(time, Clock(steps=len(steps))), reading)
-    directed = directed if reading.directed is None else reading.directed
+    directed = False if records.declared == "sym" else directed
+    directed = directed if reading.directed is None else bool(reading.directed)
     if not directed and events.is_target is None and _is_symmetric(events):
         note = "every edge is listed both ways, and counts once"
         events = replace(events, directed=False, notes=(*events.notes, note))
@@ -190,7 +197,7 @@ def _unsorted(records: Records, times: Times, reading: Reading) -> Events:
     events = Events(
         source.values, columns[0], columns[1], columns[2], weight, clock=times.clock, notes=said
     )
-    two_sided = header.is_bipartite(*(records.names.get(role) for role in ENDS))
+    two_sided = records.declared == "bip" or header.is_bipartite(*map(records.names.get, ENDS))
     if two_sided if reading.bipartite is None else reading.bipartite:
         sided = events.as_bipartite()
         renamed = ("the sides share ids, so 7 is now user:7 or item:7",)

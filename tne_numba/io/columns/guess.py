@@ -156,7 +156,7 @@ def _is_rather_the_time(time: Profile, end: Profile, third: Profile) -> bool:
     if time.is_date or (time.has_fractions and not third.has_fractions and not end.has_fractions):
         return True
     usual, rival = time.overlap(end), end.overlap(third)
-    if time.is_stamp and not third.is_stamp and not end.is_stamp:
+    if time.is_stamp and not third.is_stamp and not end.is_stamp and usual <= rival:
         return not third.is_sorted or time.is_sorted or rival > 0
     if not third.can_be_time:
         return rival > usual
@@ -164,10 +164,10 @@ def _is_rather_the_time(time: Profile, end: Profile, third: Profile) -> bool:
         return False
     if third.is_stamp and not end.is_stamp:
         return False
-    if rival >= 0.1 and rival > 2 * usual and len(time.cells) > 2:
-        return True
     if len(time.cells) < _ENOUGH_ROWS:
-        return False
+        return len(time.cells) > 2 and usual == 0 and rival >= 0.25
+    if rival >= 0.1 and rival > 2 * usual:
+        return True
     if end.spans_like(third, 0.02) and not time.spans_like(end, 0.5):
         return len(time.cells) >= 100  # among very many nodes, a sample shows little overlap
     if usual == 0 and time.is_sorted and not third.is_sorted and len(third.numbers):

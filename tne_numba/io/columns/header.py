@@ -21,7 +21,8 @@ _WORDS = {
     "item": "item product movie page",
     "moment": "sent created received posted day year month week step snapshot period seconds",
     # These are never times.
-    "amount": "rating ratings score stars amount value count price duration sign trust strength",
+    "amount": "rating ratings score stars amount value count price sign trust strength "
+    "duration elapsed response wait travel",
 }
 _MEANING = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
 _FILLERS = {"id", "ids", "node", "name", "address", "addresses", "email", "user", "account", "idx"}

@@ -12,6 +12,8 @@ from tne_numba.io.columns.cells import refuse
 
 _GAPS = r" '’\xa0\u202f"
 
+PADDED = re.compile(r"[1-9]\d{0,2}\.\d\d0")  # beside 950, 69.300 is hardly 69.3
+
 
 def _style(point: str, comma: str) -> re.Pattern[str]:
     whole = rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{comma}{_GAPS}][0-9]{{3}})+)"
@@ -35,9 +37,13 @@ def parse_numbers(texts: np.ndarray, what: str) -> np.ndarray:
     point = max(fits, key=lambda point: fits[point].sum())
     refuse(~fits[point], f"the {what} {{}} is not a number like the others", texts)
     if fits[","].all():
+        bare = any(map(str.isdigit, texts))
         refuse(
-            [point == "." and "," in text for text in texts],
-            f"the comma in the {what} {{}} may mark decimals or thousands: "
+            [
+                point == "." and bool("," in text or (bare and PADDED.fullmatch(text)))
+                for text in texts
+            ],
+            f"the mark in the {what} {{}} may stand for decimals or thousands: "
             "write the numbers with a decimal point and no separators",
             texts,
         )

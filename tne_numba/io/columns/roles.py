@@ -132,7 +132,8 @@ def _by_header(
             continue
         if role in ("cc", "bcc") and not _is_copy(free[0], places, names, look):
             continue
-        if role == "time" and len(free) > 1 and (both := _date_and_time(free, look())):
+        timely = sorted({*free, *found.get("moment", [])} - set(places.values()))
+        if role == "time" and len(timely) == 2 and (both := _date_and_time(timely, look())):
             places |= both
             continue
         exact = [place for place in free if names[place] == role]
@@ -161,7 +162,7 @@ def _is_copy(
 
 def _date_and_time(free: list[int], columns: list[Profile]) -> Places:
     """A date and a time of day in two columns."""
-    if len(free) == 2 and max(free) < len(columns):
+    if max(free) < len(columns):
         for date, time in (free, free[::-1]):
             if columns[date].is_date and columns[time].is_time_of_day:
                 return {"date": date, "time": time}

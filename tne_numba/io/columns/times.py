@@ -45,7 +45,8 @@ def read_times(column: pd.Series, unit: str | None, date_format: str | None) -> 
     if column.dtype.kind in "iuf" and date_format in (None, *ORDERS):
         numbers = column.to_numpy()
         if numbers.dtype.kind != "i":
-            refuse(~(np.abs(numbers) < 2**63), "the time {} is not finite, or too large", numbers)
+            too_large = ~(np.abs(numbers, dtype=np.float64) < 2**63)
+            refuse(too_large, "the time {} is not finite, or too large", numbers)
         return Times(time_array(numbers), Clock(unit))
     codes, texts = as_texts(column)
     with among(codes):

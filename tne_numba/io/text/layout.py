@@ -44,10 +44,16 @@ class Layout:
     sample: list[Row]
 
     @property
-    def weight_comes_third(self) -> bool:
-        """KONECT and Matrix Market files say so in their first line."""
+    def declared(self) -> str | None:
+        """What the first line of a KONECT or Matrix Market file says: "sym", "asym" or "bip".
+
+        In such a file the third column is the weight.
+        """
         first = self.preamble[0] if self.preamble else ""
-        return re.match(r"% *(a?sym|bip)\b|%%MatrixMarket", first) is not None
+        if first.startswith("%%MatrixMarket"):
+            return "sym" if "symmetric" in first else "asym"
+        found = re.match(r"% *(a?sym|bip)\b", first)
+        return found[1] if found else None
 
 
 def is_time_like(cell: str) -> bool:
@@ -144,7 +150,7 @@ def _find_start(
         return sum(place < len(cells) and is_time_like(cells[place]) for place in numeric)
 
     for place, cells in enumerate(rows[:50]):
-        if is_header(cells):
+        if is_header(cells) or (place == 0 and _is_numbering(cells, body[-1])):
             return place + 1, cells
         if numeric and matches(cells) == len(numeric) and len(cells) == width:
             break
@@ -157,6 +163,15 @@ def _find_start(
         if len(cells) >= min(needed, width):
             names = cells if len(cells) >= width or not matches(cells) else None
     return len(rows), names
+
+
+def _is_numbering(cells: Row, row: Row) -> bool:
+    """Whether 0,1,2 is pandas' header for unnamed columns: it is, above epochs or dates."""
+    numbers = cells[1:] if cells[0] == "" else cells
+    is_count = len(numbers) > 2 and numbers == list(map(str, range(len(numbers))))
+    return is_count and (
+        cells[0] == "" or (len(row[-1]) > 8 and "." not in row[-1][:3] and is_time_like(row[-1]))
+    )
 
 
 def _has_ids(cells: Row, below: list[Row]) -> bool:

@@ -17,6 +17,7 @@ from tne_numba.io.account import counted
 from tne_numba.io.columns.cells import located, refuse
 from tne_numba.io.columns.dates import YEAR_FIRST, parse_dates
 from tne_numba.io.columns.ids import Coded, TextCoder
+from tne_numba.io.columns.numbers import PADDED
 from tne_numba.io.columns.roles import ENDS, Places
 from tne_numba.io.columns.times import FINE_SECONDS
 from tne_numba.io.options import Reading
@@ -56,7 +57,7 @@ def table_records(table: Table, places: Places, reading: Reading) -> Records:
         notes.append(f"skipped {counted(table.comments, 'comment')} among the rows")
     with located(table.where):
         _refuse_false_ids(ids)
-    return Records(_same_spelling(ids), values, names, table.where, notes)
+    return Records(_same_spelling(ids), values, names, table.where, notes, layout.declared)
 
 
 def _read(
@@ -94,6 +95,8 @@ def _read(
 def _is_plain(layout: Layout, place: int) -> bool:
     """Whether pandas can be left to read the column's numbers."""
     cells = [row[place] for row in layout.sample[:200] if place < len(row)]
+    if layout.separator == ";" and any(map(PADDED.fullmatch, cells)):
+        return False
     return all(_PLAIN_NUMBER.fullmatch(cell) and not _TOO_FINE.fullmatch(cell) for cell in cells)
 
 
