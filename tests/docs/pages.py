@@ -31,7 +31,7 @@ def run(page):
         line = source.count("\n", 0, block.start(3))
         if language == "python" and not skipped:
             with redirect_stdout(io.StringIO()) as stream:
-                exec(compile("\n" * line + body, str(page), "exec"), names)
+                exec(compile("\n" * line + body, f"<{page.name}>", "exec"), names)
             printed = stream.getvalue()
         elif language == "output":
             assert printed == body, f"{page}:{line}: the code printed\n{printed}"

@@ -68,12 +68,12 @@ def test_docstring_examples(path, scratch_folder):
 @each(PAGES)
 def test_links_and_images_lead_somewhere(path):
     broken = [
-        f"{target}#{anchor}"
+        (target.name, anchor)
         for _, target, anchor in pages.links(path)
         if not target.exists()
         or (anchor and target.suffix == ".md" and anchor not in pages.anchors(target))
     ]
-    assert broken == []
+    assert not broken, broken
 
 
 @each(PAGES)
@@ -91,7 +91,7 @@ def test_named_functions_exist(path):
                 pkgutil.resolve_name(f"tne_numba.{f'{first}.' if first in FOLDERS else ''}{rest}")
             except (ImportError, AttributeError):
                 missing.append(f"{first}.{rest}")
-    assert missing == []
+    assert not missing, missing
 
 
 def test_the_source_points_back_at_pages_and_sections_that_exist():
@@ -107,4 +107,4 @@ def test_the_source_points_back_at_pages_and_sections_that_exist():
         if not (ROOT / page).exists()
         or (section and pages.anchor_of(section) not in pages.anchors(ROOT / page))
     ]
-    assert broken == []
+    assert not broken, broken

@@ -26,7 +26,7 @@ from tne_numba.gradcheck.numeric import GradientCheck
 FAULTS = {"flipped sign": -1.0, "lost factor of 2": 0.5, "dropped term": 0.0}
 ROW_OPERATIONS = ("pull", "add_scaled", "move", "store")  # their last argument is the amount
 
-# Each function, with the names in it that are no part of a gradient; "result" is its first one.
+# Each function, with what in it is no part of a gradient: names, and its results by position.
 GRADIENTS = {
     "mtne": {
         "engine.rows:pull": "",
@@ -45,27 +45,32 @@ GRADIENTS = {
     },
     "bidne": {
         "bidne.community:influence": "",
-        "bidne.community:hinge": "result",
+        "bidne.community:hinge": "0",
         "bidne.closure:logit": "",
-        "bidne.closure:noisy_or": "result",
+        "bidne.closure:noisy_or": "0",
         "bidne.closure:closure_step": "total z",
         "bidne.closure:spread": "",
         "bidne.growth:affinity": "",
         "bidne.growth:Growth.features": "",
         "bidne.growth:Growth.residuals": "",
-        "bidne.growth:Growth.edge_slope": "result",
-        "bidne.growth:Growth.gradient": "",
+        "bidne.growth:Growth.edge_slope": "0",
+        "bidne.growth:Growth.gradient": "1",  # the curvature only sizes the step
+        "bidne.bands:band_pull": "",
+        "bidne.objective:SnapshotObjective._measure_growth": "self._growth_loss",
+        "bidne.objective:SnapshotObjective._finish_closure": "0 theta",
         "bidne.objective:spring_step": "loss total",
         "bidne.objective:smooth_step": "total",
     },
     "forecaster": {
         "forecast.network:Network.backward": "gradient",
-        "forecast.network:cross_entropy": "result shifted odds",  # their scale cancels
-        "forecast.lessons:NextEvent.loss": "result",
-        "forecast.lessons:Outlook.loss": "result",
+        "forecast.network:cross_entropy": "0 shifted odds",  # their scale cancels
+        "forecast.lessons:NextEvent.loss": "0",
+        "forecast.lessons:Outlook.loss": "0",
         "forecast.vectors:_step": "loss",
     },
 }
+# Only the sign of the hinge's loss reaches the gradient, so halving all of it changes nothing.
+HARMLESS = {"lost factor of 2: bidne.community:hinge: xi * g * d + gamma"}
 
 
 class Mutator(ast.NodeTransformer):
@@ -116,8 +121,12 @@ class Mutator(ast.NodeTransformer):
         return ast.unparse(target).partition("[")[0] in self.spared
 
     def visit_Assign(self, node):
-        if not self.is_spared(node.targets[0]):
-            node.value = self.whole(node.value)
+        target, value = node.targets[0], node.value
+        if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+            pairs = zip(target.elts, value.elts, strict=True)
+            value.elts = [part if self.is_spared(to) else self.whole(part) for to, part in pairs]
+        elif not self.is_spared(target):
+            node.value = self.whole(value)
         return node
 
     def visit_AugAssign(self, node):
@@ -126,9 +135,10 @@ class Mutator(ast.NodeTransformer):
         return node
 
     def visit_Return(self, node):
-        if "result" in self.spared and isinstance(node.value, ast.Tuple):
-            node.value.elts[1:] = map(self.whole, node.value.elts[1:])
-        elif node.value is not None:
+        if isinstance(node.value, ast.Tuple):
+            results = enumerate(node.value.elts)
+            node.value.elts = [r if str(k) in self.spared else self.whole(r) for k, r in results]
+        elif node.value is not None and "0" not in self.spared:
             node.value = self.whole(node.value)
         return node
 
@@ -178,7 +188,7 @@ def hunt(model, mutator):
             if not any(fails(*witness) for witness in witnesses[mutator.broken]):
                 missed.append(f"{fault}: {mutator.sites[mutator.broken]}")
     mutator.broken = None
-    return {"mutants": len(FAULTS) * len(sites), "missed": missed}
+    return {"mutants": len(FAULTS) * len(sites), "missed": sorted(set(missed) - HARMLESS)}
 
 
 if __name__ == "__main__":
