@@ -26,7 +26,7 @@ from tne_numba.engine.trainer import Objective, Trainer
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.adjacency import Adjacency, position
 
-THETA_PACE = 20.0  # θ follows the mean gradient of a pair, at this multiple of the rate
+THETA_PACE = 100.0  # θ follows the mean gradient of a pair, at this multiple of the rate
 _AHEAD = 4  # samples between fetching rows and using them
 _GRAIN = 8192
 

@@ -18,6 +18,7 @@ from tne_numba.graph.adjacency import Adjacency, adjacency
 from tne_numba.graph.snapshots import upper_triangle
 
 FAINTEST = 0.1  # an edge that has faded below this is forgotten
+SLOW_WEIGHT = 0.6  # in the slow part, of an edge that every remembered snapshot holds
 MAX_AGE = 12
 MAX_OLD_EDGES = 2_000_000  # with more than this, the oldest snapshots are forgotten sooner
 MAX_TRIADS = 1_000_000
@@ -37,7 +38,7 @@ class Layer(NamedTuple):
 class Pairs(NamedTuple):
     """What the hinge and the growth law read, besides the vectors."""
 
-    lasting: np.ndarray  # for each pair of the schedule, Σ fade^age over the snapshots that hold it
+    lasting: np.ndarray  # for each pair of the schedule, its weight h in the slow part
     current: np.ndarray  # bool: whether it is an edge of this snapshot
     counted: np.ndarray  # bool: whether it is an edge in the growth law's link rate
     community: np.ndarray  # int32, for each row
@@ -121,11 +122,12 @@ def _remembered(
     bit, source, target = map(np.concatenate, zip(*parts, strict=True))
     # Adding up a pair's entries leaves a bit for each age at which it was an edge.
     ages = sparse.csr_array((bit, (source, target)), shape=(len(moving),) * 2).tocoo()
-    patterns = np.arange(1 << len(past))
-    lasting = sum(fade**age * (patterns >> age & 1) for age in range(len(past)))
+    patterns = np.arange(1 << len(parts))
+    held = np.sum([fade**age * (patterns >> age & 1) for age in range(len(parts))], axis=0)
+    lasting = (SLOW_WEIGHT * held / held[-1]).astype(np.float32)
     counted_bit = sum(1 << age for age, old in enumerate(past) if old is counted)
     flags = ages.data & 1 > 0, ages.data & counted_bit > 0
-    return ages.row, ages.col, np.asarray(lasting, np.float32)[ages.data], *flags
+    return ages.row, ages.col, lasting[ages.data], *flags
 
 
 def _triads(
