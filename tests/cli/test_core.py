@@ -246,3 +246,13 @@ def test_info(run, mistake):
     assert "--undirected has no effect" in mistake("info", "m.npz", "--undirected")
     Path("m.npz").write_bytes(Path("m.npz").read_bytes()[:-50])
     assert "damaged" in mistake("info", "m.npz")
+
+
+def test_a_snapshot_model_takes_a_later_folder(run):
+    for path, text in {"old/1": "a b\nb c\n", "old/2": "a c\n", "new/3": "a d\n"}.items():
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(text)
+    run("embed", "old", "--model", "bidne", "--save", "m.npz", *QUICK)
+    table = vectors(run("update", "m.npz", "new", "--save", "m.npz").out)
+    assert table.loc["d", "snapshot"] == 2
+    assert "3 snapshots" in run("info", "m.npz").out
