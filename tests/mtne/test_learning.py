@@ -113,7 +113,7 @@ CHANGES = {
     "max_repeats": 1,
     "anneal": False,
     "init_passes": 3,
-    "smoothing": 1,
+    "smoothing": 2,
     "random_state": 1,
 }
 

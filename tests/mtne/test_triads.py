@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 
 import tne_numba as tne
 from tne_numba.engine.schedule import Epoch, Schedule
+from tne_numba.engine.workers import Workers
 from tne_numba.gradcheck import mtne as plain
 from tne_numba.graph.history import build_history, ticks
-from tne_numba.mtne.triads import CANDIDATE, MIDDLE, TYPE, X_LEG, Y_LEG, Search, TriadFinder
+from tne_numba.mtne.search import TriadFinder
+from tne_numba.mtne.triads import CANDIDATE, MIDDLE, TYPE, X_LEG, Y_LEG, Search
 
 
 def random_events(seed, n_nodes, n_events, n_times, directed=True):
@@ -20,11 +22,13 @@ def random_events(seed, n_nodes, n_events, n_times, directed=True):
     return tne.as_events(frame, directed=directed)
 
 
-def searched(events, search):
+def searched(events, search, remember=False):
     """(sender, receiver, time, flipped, lines) for each candidate of one epoch, and the history."""
     tick, _ = ticks(events.time)
     history = build_history(events, tick)
     find = TriadFinder(history, tick, search)
+    if remember:
+        find.remember(events.source, events.target, Workers())
     epoch = Epoch(Schedule(events.source, events.target, events.n_nodes, 2), seed=1)
     found = []
     for stretch in epoch.batches(0, 50):
@@ -48,7 +52,7 @@ def listed(events):
 def test_search_matches_brute_force(seed, n_nodes, n_times, max_triads):
     events = random_events(seed, n_nodes, 40, n_times)
     rows, times = listed(events), np.unique(events.time)
-    found, history = searched(events, Search(max_triads, 1000, False))
+    found, history = searched(events, Search(max_triads, 1000, False), remember=seed % 2)
 
     def last(a, m, t):
         return plain.meetings(rows, a, m, t)[-1][2]

@@ -93,7 +93,7 @@ class Model(BaseEstimator):
         with Trainer(int(state), n_jobs, bool(verbose)) as trainer:
             learn(trainer)
         draft._check_result()
-        vars(self).update(vars(draft))
+        self.__dict__.update(draft.__dict__)
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -51,9 +51,18 @@ def nearest(
     indptr, indices = exclude.indptr.astype(np.int64), exclude.indices.astype(np.int32)
     with Workers(n_jobs) as workers:
         workers.ranges(
-            _scan, len(rows), padded(vectors, np.float32), np.array(rows, np.int32),
-            candidates.astype(np.int32), indptr, indices, inner_product, best, scores, grain=64,
-        )  # fmt: skip
+            _scan,
+            len(rows),
+            padded(vectors, np.float32),
+            np.array(rows, np.int32),
+            candidates.astype(np.int32),
+            indptr,
+            indices,
+            inner_product,
+            best,
+            scores,
+            grain=64,
+        )
     return best, scores
 
 

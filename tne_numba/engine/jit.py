@@ -43,7 +43,8 @@ def builder(function: F) -> F:
 def inline(function: F) -> F:
     """Mark a small function to be compiled into its callers. From Python it runs as written."""
     _jit_modules.add(function.__module__)
-    return cast(F, register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function))
+    register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
+    return function
 
 
 def _compile(function: F, **options: Any) -> F:
@@ -63,7 +64,7 @@ class _Cache(FunctionCache):
         self._cache_file._source_stamp = (
             self._cache_file._source_stamp,
             _fingerprint(function.__module__),
-            numba.config.BOUNDSCHECK,
+            vars(numba.config)["BOUNDSCHECK"],
         )
 
     def load_overload(self, signature: Any, context: Any) -> Any:

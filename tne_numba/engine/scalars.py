@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
+from typing import cast
 
 import numpy as np
 
 from tne_numba.engine.jit import inline
 
 # A Python literal would promote float32 to float64; these promote nothing.
-ZERO, HALF, ONE, TWO = np.float32(0), np.float32(0.5), np.float32(1), np.float32(2)
-_EXP_LIMIT = np.float32(60)
+ZERO, HALF, ONE, TWO, _EXP_LIMIT = cast(list[float], np.array([0, 0.5, 1, 2, 60], np.float32))
 
 
 @inline

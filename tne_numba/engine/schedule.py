@@ -15,6 +15,9 @@ from tne_numba.engine.alias import alias_table, draw
 from tne_numba.engine.jit import kernel
 from tne_numba.engine.random import bits, shuffle, uniform
 
+# A number of parts, and the nodes and samples that it takes to keep its blocks worth a call.
+_SIZES = ((1, 0, 0), (4, 48, 4e3), (8, 2e3, 5e4), (16, 2e4, 1e6), (32, 1e5, 3e6), (64, 5e5, 2e7))
+
 
 class Batch(NamedTuple):
     """The samples of one kernel call. The call may write the rows of all nodes named here."""
@@ -29,12 +32,9 @@ class Batch(NamedTuple):
 
 def count_parts(n_nodes: int, n_samples: int) -> int:
     """How many parts suit a network. P parts keep P/2 threads busy."""
-    parts = 1
-    for more, nodes, samples in ((4, 48, 4e3), (8, 2e3, 5e4), (16, 2e4, 1e6), (32, 1e5, 3e6),
-                                 (64, 5e5, 2e7)):  # fmt: skip
-        if n_nodes >= nodes and n_samples >= samples:
-            parts = more
-    return parts
+    return max(
+        parts for parts, nodes, samples in _SIZES if n_nodes >= nodes and n_samples >= samples
+    )
 
 
 def round_robin(n_parts: int) -> list[tuple[int, int]]:
@@ -69,15 +69,15 @@ class Schedule:
         noise: np.ndarray | None = None,
         both_ways: bool = True,
     ) -> None:
-        self.source = np.require(source, np.int32, "CW")
-        self.target = np.require(target, np.int32, "CW")
+        self.source = np.require(source, np.int32, ["C", "W"])
+        self.target = np.require(target, np.int32, ["C", "W"])
         self.n_negatives = n_negatives
         self.ways = 2 if both_ways else 1
         self.n_samples = self.ways * len(source)
         degree = np.bincount(source, minlength=n_nodes) + np.bincount(target, minlength=n_nodes)
         self.degree = degree
         self.noise = degree**0.75 if noise is None else noise
-        self.n_parts = count_parts(np.count_nonzero(degree), self.n_samples)
+        self.n_parts = count_parts(int(np.count_nonzero(degree)), self.n_samples)
         self.blocks = round_robin(self.n_parts)
         self.busiest_first = np.argsort(-degree, kind="stable").astype(np.int32)
 
@@ -102,8 +102,15 @@ class Epoch:
         block_of[first, second] = block_of[second, first] = np.arange(len(first))
         self.samples = np.empty(schedule.n_samples, dtype=np.int32)
         self.bounds = np.zeros(len(first) + 2, dtype=np.int64)
-        _group(schedule.source, schedule.target, schedule.ways, part, block_of, self.samples,
-               self.bounds)  # fmt: skip
+        _group(
+            schedule.source,
+            schedule.target,
+            schedule.ways,
+            part,
+            block_of,
+            self.samples,
+            self.bounds,
+        )
 
     def batches(self, block: int, batch_size: int) -> list[tuple[int, int]]:
         """Shuffle a block's samples and cut them into even stretches of at most `batch_size`."""
@@ -119,8 +126,16 @@ class Epoch:
         pair, source, target = np.empty((3, size), dtype=np.int32)
         negatives = np.empty((size, schedule.n_negatives), dtype=np.int32)
         batch = Batch(pair, source, target, np.empty(size, bool), negatives, self.seed ^ start)
-        _fill(batch, self.samples[start:stop], schedule.source, schedule.target, self.table,
-              self.part_bounds, self.part_mass, *schedule.blocks[block])  # fmt: skip
+        _fill(
+            batch,
+            self.samples[start:stop],
+            schedule.source,
+            schedule.target,
+            self.table,
+            self.part_bounds,
+            self.part_mass,
+            *schedule.blocks[block],
+        )
         return batch
 
 

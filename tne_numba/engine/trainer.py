@@ -45,8 +45,14 @@ class Trainer(Workers):
 
     def progress(self, total: int, unit: str = "samples") -> Any:
         """A tqdm bar on standard error, silent unless `verbose`."""
-        return tqdm(total=total, desc="training", unit=f" {unit}", unit_scale=total > 9999,
-                    disable=not self.verbose, delay=0.5)  # fmt: skip
+        return tqdm(
+            total=total,
+            desc="training",
+            unit=f" {unit}",
+            unit_scale=total > 9999,
+            disable=not self.verbose,
+            delay=0.5,
+        )
 
     def train(
         self,

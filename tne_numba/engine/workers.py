@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import joblib
 
 T = TypeVar("T")
+W = TypeVar("W", bound="Workers")
 
 
 class Workers:
@@ -26,7 +27,7 @@ class Workers:
         self.stopping = threading.Event()  # long tasks look at it, so that Ctrl-C is prompt
         self._pool = ThreadPoolExecutor(self.count, "tne") if self.count > 1 else None
 
-    def __enter__(self) -> Workers:
+    def __enter__(self: W) -> W:
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -14,8 +14,9 @@ from tne_numba.gradcheck.case import Case, Params
 from tne_numba.graph.events import Events
 from tne_numba.graph.history import build_history, ticks
 from tne_numba.mtne.objective import MTNEObjective, Network, Nodes, decay_pace
+from tne_numba.mtne.search import TriadFinder
 from tne_numba.mtne.terms import type_lifts
-from tne_numba.mtne.triads import Search, TriadFinder
+from tne_numba.mtne.triads import Search
 
 Event = tuple[int, int, float]  # sender, receiver, time
 Sample = tuple[int, bool, Sequence[int]]  # event, whether it starts from the receiver, negatives

@@ -31,7 +31,7 @@ def write_model(
     flat: dict[str, Any] = {}
     for name, value in state.items():
         flat |= _flatten(name, value) if isinstance(value, Events) else {name: value}
-    arrays = {name: value for name, value in flat.items() if isinstance(value, np.ndarray)}
+    arrays: dict[str, Any] = {k: v for k, v in flat.items() if isinstance(v, np.ndarray)}
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -104,7 +104,7 @@ class Saved:
         self.require(array.dtype == dtype and array.ndim == len(shape), name)
         self.require(all(w in (None, n) for w, n in zip(shape, array.shape, strict=True)), name)
         self.require(array.dtype.kind != "f" or np.isfinite(array).all(), name)
-        return np.require(array, requirements="CW")
+        return np.require(array, requirements=["C", "W"])
 
     def rows(self, name: str, below: int, shape: Shape = (None,)) -> np.ndarray:
         """An int32 array of indices in [0, below)."""

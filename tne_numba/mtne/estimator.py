@@ -19,9 +19,10 @@ from tne_numba.graph.events import Events
 from tne_numba.graph.history import build_history, ticks
 from tne_numba.io.model_file import Saved
 from tne_numba.mtne.objective import LOG_DECAY_LIMIT, SCORE_LIMIT, MTNEObjective, Network, Nodes
+from tne_numba.mtne.search import TriadFinder
 from tne_numba.mtne.survey import elapsed, survey
 from tne_numba.mtne.terms import attention
-from tne_numba.mtne.triads import TYPE_NAMES, Search, TriadFinder
+from tne_numba.mtne.triads import TYPE_NAMES, Search
 from tne_numba.mtne.update import Anchored
 
 _START = 1e-3  # the first vectors' length: SGD at a low rate never works off a long random start
@@ -94,7 +95,7 @@ class MTNE(EmbeddingModel):
         max_repeats: int = 4,
         anneal: bool = True,
         init_passes: int = 20,
-        smoothing: int = 2,
+        smoothing: int = 1,
         random_state: int | None = 0,
         n_jobs: int | None = -1,
         verbose: bool = False,
@@ -212,7 +213,8 @@ class MTNE(EmbeddingModel):
         source, target = pairs.source, pairs.target
         if pairs is not events:
             row = events.index.rows(pairs.nodes)
-            time = pairs.time + (events.clock.steps - pairs.clock.steps if pairs.clock.steps else 0)
+            steps, more = events.clock.steps, pairs.clock.steps  # new snapshots follow the old ones
+            time = pairs.time + (steps - more if steps and more else 0)
             source, target = row[source], row[target]
             tick = np.searchsorted(tick_time, time).astype(np.int32)
         search = Search(int(self.max_triads), int(self.lookback), bool(self.open_triads_only))

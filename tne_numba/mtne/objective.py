@@ -22,6 +22,7 @@ from tne_numba.engine.tension import Tension, pull_partner, release, slack
 from tne_numba.engine.trainer import Objective
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.history import History
+from tne_numba.mtne.search import TriadFinder
 from tne_numba.mtne.terms import lifting_leg, memory, published_leg, score_gradient, type_lifts
 from tne_numba.mtne.triads import (
     CANDIDATE,
@@ -29,12 +30,11 @@ from tne_numba.mtne.triads import (
     TYPE,
     X_LEG,
     Y_LEG,
-    TriadFinder,
     Triads,
     candidate,
 )
 
-LOG_DECAY_LIMIT = np.float32(12)
+LOG_DECAY_LIMIT = 12.0
 SCORE_LIMIT = 8.0  # reached only by a type that always closes, whose best score is infinite
 _DECAY_PACE = 20.0
 # The columns of a triad's notes, which the forward pass leaves for the backward pass.

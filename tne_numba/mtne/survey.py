@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tne_numba.mtne.triads import TYPE, TYPE_NAMES, X_LEG, Y_LEG, TriadFinder
+from tne_numba.mtne.search import TriadFinder
+from tne_numba.mtne.triads import TYPE, TYPE_NAMES, X_LEG, Y_LEG
 
 _SAMPLE = 4096
 

@@ -6,6 +6,7 @@ Derived in docs/gradients/mtne.md, with the same symbols.
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def memory(
     """S = Σ exp(−δ·Δ) over a pair's latest events, and ∂S/∂ρ = −Σ δ·Δ·exp(−δ·Δ), for δ = e^ρ."""
     total = slope = ZERO * decay
     for _ in range(max_repeats):
-        exponent = decay * np.float32(now - clock[history.tick[entry]])
+        exponent: Any = decay * np.float32(now - clock[history.tick[entry]])
         if exponent > _FORGOTTEN:
             break
         kappa = math.exp(-exponent)
