@@ -28,7 +28,7 @@ def test_a_right_gradient_passes_at_any_kind_of_point(point):
     [
         (lambda x: -slope(x), "sign flipped"),
         (lambda x: slope(x) / 2, "0.5 times"),
-        (lambda x: slope(x) * [1, 1, 0, 1], "3 of 12 coordinates are off, all left at zero"),
+        (lambda x: slope(x) * [1, 1, 0, 1], "3 of 12 coordinates, left at zero"),
         (lambda x: slope(x) + x, "no common factor"),
         (lambda x: slope(x) * np.nan, "not finite"),
     ],

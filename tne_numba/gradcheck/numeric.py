@@ -56,15 +56,15 @@ class GradientCheck:
         margin = self.tolerance * np.abs(self.numeric).max()
         wrong = np.abs(self.analytic - self.numeric) > margin
         analytic, numeric = self.analytic[wrong], self.numeric[wrong]
-        where = f"{wrong.sum()} of {wrong.size} coordinates are off"
+        where = f"Off in {wrong.sum()} of {wrong.size} coordinates"
         if not analytic.any():
-            return f"{where}, all left at zero: is a term missing?"
+            return f"{where}, left at zero: is a term missing?"
         factor = analytic @ numeric / (numeric @ numeric) if numeric.any() else 0.0
         if np.abs(analytic - factor * numeric).max() > 10 * margin * abs(factor):
             return f"{where}, by no common factor: is a term missing, or one of several wrong?"
         if np.isclose(factor, -1):
-            return f"{where}, all with the sign flipped."
-        return f"{where}, all {factor:.4g} times what they should be."
+            return f"{where}, with the sign flipped."
+        return f"{where}, at {factor:.4g} times the right value."
 
     def __bool__(self) -> bool:
         return self.error <= self.tolerance
@@ -73,8 +73,9 @@ class GradientCheck:
         if self:
             return f"ok: relative error {self.error:.1e}"
         at = self.worst
+        place = f", worst at {list(at)}" if at else ""
         return (
-            f"MISMATCH: relative error {self.error:.1e}, worst at {list(at)}: "
+            f"MISMATCH: relative error {self.error:.1e}{place}: "
             f"analytic {self.analytic[at]:.6g}, numeric {self.numeric[at]:.6g}\n{self.hint}"
         )
 
@@ -104,7 +105,7 @@ def check_gradient(
         True
         >>> check_gradient(lambda x: (x**2).sum(), lambda x: x, [1, 2])
         MISMATCH: relative error 5.0e-01, worst at [1]: analytic 2, numeric 4
-        2 of 2 coordinates are off, all 0.5 times what they should be.
+        Off in 2 of 2 coordinates, at 0.5 times the right value.
     """
     POSITIVE.check("step_size", step_size)
     POSITIVE.check("tolerance", tolerance)
