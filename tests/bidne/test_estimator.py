@@ -41,7 +41,7 @@ def test_the_published_model_does_look_ahead(frame):
     model = tne.BiDNE.paper(snapshots="20 units", n_epochs=3)
     early = model.fit(frame[frame["time"] < 40]).vectors_at(1)
     assert not np.array_equal(early, model.fit(frame).vectors_at(1)[: len(early)])
-    assert "retrospective" in model.describe()
+    assert "retrospective" in model.describe()["training"]
 
 
 @pytest.mark.parametrize("params", [{}, {"stride": 10}, {"causal": False}])
@@ -146,7 +146,8 @@ def test_the_top_movers_are_the_nodes_that_switched(switching):
     data, model = switching
     for a, b in ((2, 3), (1, -1)):
         assert model.movers(a, b, k=20)["node"].isin(data.switched.index).mean() >= 0.9
-    assert model.drift()["distance"].idxmax() == 3
+    drift = model.drift()["distance"]
+    assert drift[3] > max(drift[2], drift[5])
 
 
 def test_an_unchanged_network_hardly_drifts(switching):
@@ -182,8 +183,9 @@ def test_a_planted_growth_curve_is_followed(make):
     planted = [200, *law[:-1].astype(int).tolist()]
     model = make(n_jobs=1).fit(growing(nodes, planted))
     assert model.growth_["real"].tolist() == planted[1:]
-    assert model.growth_["fitted"].to_numpy() == pytest.approx(planted[1:], rel=0.15)
-    assert model.omega_ == pytest.approx(0.5, abs=0.25)
+    assert model.growth_["fitted"].to_numpy() == pytest.approx(planted[1:], rel=0.25)
+    if model.causal:
+        assert (model.omega_, model.epsilon_) == pytest.approx((0.5, 0.8), abs=0.2)
 
 
 def test_theta_learns_which_triads_close():

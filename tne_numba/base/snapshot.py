@@ -118,6 +118,11 @@ class SnapshotModel(EmbeddingModel):
         columns = ["snapshot", "nodes", "distance", "relative"]
         return pd.DataFrame(steps, columns=columns).set_index("snapshot")
 
+    def describe(self) -> dict[str, str]:
+        facts, sizes = super().describe(), list(map(len, self._vectors))
+        facts["snapshots"] = f"{len(sizes):,}, of {min(sizes):,} to {max(sizes):,} active nodes"
+        return facts
+
     def _embed(self, graphs: Snapshots, trainer: Trainer) -> list[np.ndarray]:
         """For each snapshot a, the float32 vectors of `graphs.active(a)`. May set `loss_curve_`."""
         raise NotImplementedError

@@ -88,7 +88,8 @@ class Dynamics(MicroDynamics):
         """Set s(a) from the drawn events."""
         for a, (start, stop) in enumerate(np.searchsorted(self.drawn, self.stretches)):
             ends = schedule.source[start:stop], schedule.target[start:stop]
-            self.growth.affinity[a] = mean_affinity(self.nodes.vectors, *ends)
+            vectors = self.nodes.vectors
+            self.growth.affinity[a] = mean_affinity(vectors, *ends, vectors.shape[1], 1.0)
 
     def assign(self) -> None:
         """Give each drawn event its period's loss and ∂loss/∂σ(−d)."""

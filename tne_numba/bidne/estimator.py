@@ -174,26 +174,21 @@ class BiDNE(SnapshotModel):
         check_is_fitted(self)
         return self._growth.to_frame()
 
-    def describe(self) -> str:
-        """What was learned, in a few lines."""
-        check_is_fitted(self)
-        sizes = [len(trained.vectors) for trained in self._trained]
+    def describe(self) -> dict[str, str]:
+        """What was learned, by heading."""
+        facts = super().describe()
         groups = [len(np.unique(each.community[each.community >= 0])) for each in self._trained]
-        order = "causal" if self.causal else "retrospective: each was trained with the next in view"
-        lines = [
-            f"snapshots: {len(sizes):,} ({order})",
-            f"active nodes in a snapshot: {min(sizes):,} to {max(sizes):,}",
-            f"communities in a snapshot: {min(groups):,} to {max(groups):,}",
-            f"closure: |theta| = {np.linalg.norm(self.theta_):.3g}",
-        ]
+        facts["communities"] = f"{min(groups):,} to {max(groups):,} in a snapshot"
+        looking = "retrospective: each snapshot was trained with the next in view"
+        facts["training"] = "causal" if self.causal else looking
+        facts["closure"] = f"|theta| = {np.linalg.norm(self.theta_):.3g}"
         if len(self._growth.reached()):
             real, fitted = self.growth_.to_numpy().T
-            lines.append(
-                f"growth law: phi = {self.phi_:.3g}, omega = {self.omega_:.3g}, "
-                f"epsilon = {self.epsilon_:.3g}; off by {np.abs(fitted - real).mean():,.1f} "
-                f"of {real.mean():,.1f} new edges a snapshot"
+            facts["growth law"] = (
+                f"phi = {self.phi_:.3g}, omega = {self.omega_:.3g}, epsilon = {self.epsilon_:.3g}; "
+                f"off by {np.abs(fitted - real).mean():,.1f} of {real.mean():,.1f} new edges a step"
             )
-        return "\n".join(lines)
+        return facts
 
     def _fit(self, events: Events, trainer: Trainer) -> None:
         self.graphs_ = self._cut(events)
@@ -245,6 +240,7 @@ class BiDNE(SnapshotModel):
         super()._restore(saved)
         count, ends = len(self._vectors), np.cumsum(list(map(len, self._vectors)))
         community = np.split(saved.array("community", np.int32, (ends[-1],)), ends[:-1])
+        saved.require(all((labels >= -1).all() for labels in community), "community")
         epochs = saved.rows("epochs", 10**6 + 1, (count,))
         saved.require(epochs.min() > 0 and ends[-1] > 0, "epochs")
         losses = np.split(saved.array("losses", np.float64, (epochs.sum(),)), epochs.cumsum()[:-1])

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tne_numba.bidne.bands import band_distance
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.rows import distance
 from tne_numba.engine.scalars import ONE, sigmoid
 from tne_numba.graph.snapshots import Snapshots
 
@@ -32,11 +32,13 @@ def affinity(d: float) -> tuple[float, float]:
 
 
 @kernel
-def mean_affinity(vectors: np.ndarray, source: np.ndarray, target: np.ndarray) -> float:
-    """s, the mean of σ(−d) over some edges; 0 if there are none."""
+def mean_affinity(
+    vectors: np.ndarray, source: np.ndarray, target: np.ndarray, width: int, stretch: float
+) -> float:
+    """s, the mean of σ(−d / stretch) over some edges, with d over the first `width` columns."""
     total = 0.0
     for e in range(len(source)):
-        total += affinity(distance(vectors, source[e], vectors, target[e]))[0]
+        total += affinity(band_distance(vectors, source[e], target[e], 0, width) / stretch)[0]
     return total / max(len(source), 1)
 
 

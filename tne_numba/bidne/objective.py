@@ -106,10 +106,13 @@ class SnapshotObjective(Objective):
         self._growth_loss = self._growth_slope = 0.0
         if count:
             growth.edges[self.step_number] = count
-            growth.affinity[self.step_number] = mean_affinity(self.vectors, *self.scene.measured)
+            split = self.scene.pairs.split
+            read = (split, float(SLOW_MARGIN)) if split else (self.vectors.shape[1], 1.0)
+            mean = mean_affinity(self.vectors, *self.scene.measured, *read)
+            growth.affinity[self.step_number] = mean
             growth.learn()
             loss, slope = growth.edge_slope(self.step_number)
-            self._growth_loss, self._growth_slope = 2 * beta * count * loss, beta * slope
+            self._growth_loss, self._growth_slope = 2 * beta * count * read[1] * loss, beta * slope
 
     def _start_closure(self, workers: Workers) -> None:
         theta, triads = self.common.theta, self.scene.triads
@@ -117,7 +120,7 @@ class SnapshotObjective(Objective):
             z, self._slope = np.zeros((2, len(self.vectors)))
             workers.ranges(project, len(z), self.vectors, theta, z, grain=_GRAIN)
             # Moving u by −rate·slope·θ moves z by ‖θ‖² times as much.
-            rate = self._rates[0] * self.settings.beta_triad * float(np.square(theta).sum())
+            rate = self._rates[0] * self.settings.beta_triad * np.square(theta, dtype=float).sum()
             self._closing = workers.submit(closure_step, triads, z, self._slope, rate)
 
     def _finish_closure(self, workers: Workers, rate: float) -> float:
@@ -149,24 +152,28 @@ def spring_step(
     """For each edge (i, j) and each part of the vectors: the edge's spring, then i's negatives.
 
     The spring's ∂L/∂d is the hinge's, times the edge's weight in that part, plus the growth law's.
+    That reads the slow part, if there is one, as if shrunk to the plain margin.
     """
     total, size, n_moving = 0.0, len(batch.pair), pairs.n_moving
     for s in range(size):
         _prefetch(batch, min(s + _AHEAD, size - 1), u, pairs)
         i, j, pair = batch.source[s], batch.target[s], batch.pair[s]
-        d_slow = band_distance(u, i, j, 0, pairs.split)
-        d_fast = band_distance(u, i, j, pairs.split, u.shape[1])
-        growth = growth_slope * affinity(d_slow + d_fast)[1] if pairs.counted[pair] else ZERO
-        for slow in range(2 if pairs.split else 1):
-            if slow:
-                first, last, d, margin = 0, pairs.split, d_slow, SLOW_MARGIN * gamma
-                weight, n_negatives, across = pairs.lasting[pair], 1, alpha
-            else:
-                first, last, d, margin = pairs.split, u.shape[1], d_fast, gamma
+        for part in range(2 if pairs.split and pairs.current[pair] else 1):
+            if part:  # fast
+                first, last, stretch, across = pairs.split, u.shape[1], ONE, HALF
+                weight, n_negatives = ONE, batch.negatives.shape[1]
+            elif pairs.split:  # slow
+                first, last, stretch, across = 0, pairs.split, SLOW_MARGIN, alpha
+                weight, n_negatives = pairs.lasting[pair], 1
+            else:  # the whole vector, as published
+                first, last, stretch, across = 0, u.shape[1], ONE, alpha
                 weight, n_negatives = ONE if pairs.current[pair] else ZERO, batch.negatives.shape[1]
-                across = HALF if pairs.split else alpha  # communities shape the slow part, if any
+            d, margin = band_distance(u, i, j, first, last), stretch * gamma
             loss, dl_dd = hinge(d, ONE, influence(pairs.community, i, j, across), margin)
-            band_pull(u, i, j, first, last, n_moving, TWO * rate * (weight * dl_dd + growth))
+            dl_dd *= weight
+            if pairs.counted[pair] and not part:
+                dl_dd += growth_slope * affinity(d / stretch)[1]
+            band_pull(u, i, j, first, last, n_moving, TWO * rate * dl_dd)
             for k in range(n_negatives if weight > ZERO and i < n_moving else 0):
                 n = batch.negatives[s, k]
                 if n >= 0:

@@ -55,6 +55,7 @@ SIZES, AFFINITIES = np.array([3.0, 5, COUNTED.sum(), 9]), np.array([0.4, 0.3, 0.
 
 _rng = np.random.default_rng(4)
 U, EARLIER = _rng.normal(0, 0.45, (2, 6, DIMENSIONS))
+U[4, 0] += 4.6  # far enough off to be near the slow margin
 THETA, TIES = _rng.normal(0, 1, DIMENSIONS), _rng.uniform(0.1, 0.5, (len(TRIADS), 2))
 LAW = np.array([-0.4, 0.7, 0.6])
 
@@ -98,6 +99,8 @@ def growth_losses(u: np.ndarray, law: np.ndarray, settings: Settings) -> np.ndar
     """ρ² of each step."""
     i, j = EDGES[COUNTED].T
     sums = SIZES * AFFINITIES
+    if slow := round(DIMENSIONS * settings.slow_share):
+        u = u[:, :slow] / 4
     sums[STEP] = _sigmoid(-np.sum((u[i] - u[j]) ** 2, axis=1)).sum()
     phi, omega, epsilon = np.exp(law[0]), law[1], law[2]
     fitted = NODES * sums / (PAIRS * np.arange(1, 5) ** epsilon) * phi * (NODES - 1) ** omega
@@ -188,7 +191,7 @@ def _cases(form: str, model: BiDNE) -> list[Case]:
     def with_growth(u: np.ndarray) -> float:
         # An epoch has each edge twice, so its L_m counts twice too.
         growth = 2 * COUNTED.sum() * growth_losses(u, LAW, full)[STEP]
-        return community_loss(u, full) + full.beta_growth * growth
+        return community_loss(u, full) + full.beta_growth * growth * (16 if full.slow_share else 1)
 
     closure = Case(
         f"closure ({form})",
