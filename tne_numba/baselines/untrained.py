@@ -126,7 +126,7 @@ class Activity(_Untrained):
     """The target's number of events, sent or received, in the latest part of the history.
 
     Args:
-        share: That part, as a share of the period so far.
+        share: That part, as a share of all events so far.
     """
 
     _rules: ClassVar[dict[str, Rule]] = {"share": number(0, 1)}
@@ -136,9 +136,9 @@ class Activity(_Untrained):
         self.share = share
 
     def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
-        times = self.events_.time
-        last = times[np.maximum(np.searchsorted(times, time), 1) - 1]
-        since = last - (self.share * (last - times[0])).astype(times.dtype)
+        times = self.memory_.archive.times
+        seen = np.searchsorted(times, time)
+        since = times[np.minimum((1 - self.share) * seen, np.maximum(seen - 1, 0)).astype(int)]
         counts = np.empty(len(target))
         _count_between(self.memory_.archive.past, target, since, time, counts)
         return counts if self.memory_.directed else counts / 2

@@ -16,6 +16,7 @@ import numpy as np
 
 from tne_numba.base.params import one_of, whole
 from tne_numba.errors import InputError
+from tne_numba.forecast.samples import oriented
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import NodeIndex
 from tne_numba.io.frames import as_events
@@ -142,16 +143,12 @@ class _Negatives:
 
     def __init__(self, events: Events, rng: np.random.Generator) -> None:
         self.events, self.rng = events, rng
-        self.ends = np.stack([events.source, events.target])
+        self.ends = oriented(events, rng)
         key = events.source.astype(np.int64) * events.n_nodes + events.target
         _, first, pair = np.unique(key, return_index=True, return_inverse=True)
         self.debut = np.sort(first)  # each pair's first event; pairs are numbered in this order
         self.pair = np.searchsorted(self.debut, first)[pair]
         self.debut_time = events.time[self.debut]
-        if events.is_target is not None:
-            self.ends = np.where(events.is_target[events.source], self.ends[::-1], self.ends)
-        elif not events.directed:  # which end comes first must say nothing
-            self.ends = np.where(rng.random(len(events)) < 0.5, self.ends[::-1], self.ends)
         self.sources, self.targets = (np.unique(end) for end in self.ends)
 
     def trial(self, positions: np.ndarray, n_random: int) -> Trial:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ from tne_numba.engine.trainer import Trainer
 from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError
 from tne_numba.forecast.memory import Memory
+from tne_numba.forecast.timelines import after
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
 from tne_numba.io.frames import as_events
@@ -72,7 +74,7 @@ class LinkModel(Model):
         a node with no history. Without times these are the scores that `recommend` ranks by.
         """
         check_is_fitted(self)
-        with self.memory_.lock, self._workers() as workers:
+        with self._reading() as workers:
             source, target, time = self._queries(sources, targets, times)
             return self._score(source, target, time, workers)
 
@@ -87,7 +89,7 @@ class LinkModel(Model):
         check_is_fitted(self)
         whole(1).check("k", k)
         memory = self.memory_
-        with memory.lock, self._workers() as workers:
+        with self._reading() as workers:
             is_target = memory.targets()
             allowed = np.ones(memory.n_nodes, dtype=bool) if is_target is None else is_target
             askers = allowed if is_target is None else ~is_target
@@ -132,8 +134,12 @@ class LinkModel(Model):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "memory_")
 
-    def _workers(self) -> Workers:
-        return Workers(getattr(self, "n_jobs", 1))
+    @contextmanager
+    def _reading(self) -> Iterator[Workers]:
+        """Threads that may read the archive, while nobody adds to it."""
+        with self.memory_.lock, Workers(getattr(self, "n_jobs", 1)) as workers:
+            _ = self.memory_.archive  # building it takes the lock, so no worker may be the first
+            yield workers
 
     def _queries(
         self, sources: Ids, targets: Ids, times: Any
@@ -155,8 +161,7 @@ class LinkModel(Model):
 
     def _now(self, n: int) -> np.ndarray:
         """The time from which `recommend` looks ahead, n times over."""
-        end = self.memory_.end
-        return np.full(n, max(end + self.step_, just_after(end)))
+        return np.full(n, after(self.memory_.end, self.step_))
 
     def _eligible(
         self,
@@ -181,7 +186,7 @@ class LinkModel(Model):
         self.step_ = gaps[len(gaps) // 2].item() if len(gaps) else 1
 
     def _update(self, earlier: Events, later: Events, trainer: Trainer) -> None:
-        self.events_ = self.events_.canonical()
+        self.events_ = self.events_.canonical()  # as a fresh fit would number the nodes
         self._fit(self.events_, trainer)
 
     def _memory(self, events: Events) -> int:
@@ -196,11 +201,6 @@ class LinkModel(Model):
     def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
         """A function from some rows to their candidates: (position in the rows, candidate)."""
         raise NotImplementedError
-
-
-def just_after(time: np.number) -> np.number:
-    """The next number of the same type."""
-    return time + 1 if time.dtype.kind == "i" else np.nextafter(time, np.inf)
 
 
 def leaders(n_rows: int, ranked: np.ndarray, counts: np.ndarray | int) -> Pairs:

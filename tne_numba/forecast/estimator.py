@@ -9,25 +9,25 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from tne_numba.base.embedding import Ids
 from tne_numba.base.params import Rule, number, whole
 from tne_numba.engine.random import derive
 from tne_numba.engine.trainer import Trainer, ensure_finite
 from tne_numba.engine.workers import Workers
-from tne_numba.forecast import lessons
-from tne_numba.forecast.base import LinkModel, Pairs, just_after, leaders
+from tne_numba.forecast.base import LinkModel, Pairs, leaders
 from tne_numba.forecast.explain import Explanation, score_parts, shared_contacts
 from tne_numba.forecast.features import N_FEATURES, N_SCALES, features, time_scales
+from tne_numba.forecast.lessons import link_score, plain_odds
 from tne_numba.forecast.memory import Memory
 from tne_numba.forecast.network import Network, count_params
-from tne_numba.forecast.shortlist import busiest, nearby
+from tne_numba.forecast.samples import Sampler
+from tne_numba.forecast.shortlist import Shortlist
+from tne_numba.forecast.timelines import after
 from tne_numba.forecast.training import Plan, layer_sizes, train
 from tne_numba.forecast.vectors import STAGES, learn_vectors, restore_vectors
 from tne_numba.graph.events import Events
 from tne_numba.io.model_file import Saved
 
 _CHUNK = 2048  # pairs whose features stay in cache until they are scored
-T = dict(og=16000, oe=4, olr=1.0)
 
 
 class Forecaster(LinkModel):
@@ -54,6 +54,8 @@ class Forecaster(LinkModel):
 
     Attributes:
         time_scales_: The time scales of the Hawkes sums, in the unit of the times.
+        patience_: The longest gap between two events in `fit`. A query that comes later than this
+            after the network's last event is scored as if it came this long after.
         loss_curve_: The next-event network's mean loss in each epoch.
 
     Examples:
@@ -77,8 +79,8 @@ class Forecaster(LinkModel):
         n_hidden: int = 64,
         n_epochs: int | str = "auto",
         n_negatives: int = 3,
-        historical_share: float = 0.1,
-        max_samples: int = 60_000,
+        historical_share: float = 0.06,
+        max_samples: int = 40_000,
         n_candidates: int = 1000,
         learning_rate: float = 0.005,
         batch_size: int = 512,
@@ -130,46 +132,44 @@ class Forecaster(LinkModel):
     def _fit(self, events: Events, trainer: Trainer) -> None:
         super()._fit(events, trainer)
         self.time_scales_ = time_scales(events.time, self.step_)
+        self.patience_ = float(np.diff(events.time).max(initial=self.step_))
         self.memory_ = Memory(events, 1 / self.time_scales_, float(np.median(events.weights())))
-        filed = trainer.submit(self.memory_.targets)
+        filed = trainer.submit(self.memory_.targets)  # builds the archive, beside the vectors
         self.vectors_ = learn_vectors(events, self.n_components, trainer)
-        ahead = (
-            trainer.submit(self._learn_outlook, events, filed.result(), trainer)
-            if T.get("only") != "next"
-            else None
-        )
-        if T.get("only") == "outlook":
-            self.outlook_ = self.next_event_ = ahead.result()
-            self.loss_curve_ = np.zeros(1)
-            return
-        self.next_event_, self.loss_curve_ = self._learn_next_event(events, trainer)
-        self.outlook_ = (ahead and ahead.result()) or self.next_event_
+        allowed = filed.result()
+        plans = self._plan(6, weight_decay=0.1), self._plan(2, weight_decay=2.0)
+        with trainer.progress(sum(plan.n_epochs for plan in plans), "epochs") as bar:
+            ahead = trainer.submit(self._learn_outlook, allowed, plans[1], trainer, bar)
+            self.next_event_, self.loss_curve_ = self._learn_next_event(plans[0], trainer, bar)
+            self.outlook_ = ahead.result() or plain_odds(self.next_event_)
 
-    def _learn_next_event(self, events: Events, trainer: Trainer) -> tuple[Network, np.ndarray]:
-        rng = np.random.default_rng(derive(trainer.seed, 2))
-        lesson = lessons.next_event(events, self._features, self.max_samples, self.n_negatives, rng)
-        return train(lesson, self._plan(6), rng, trainer)
+    def _plan(self, n_epochs: int, weight_decay: float) -> Plan:
+        n_epochs = n_epochs if self.n_epochs == "auto" else int(self.n_epochs)
+        return Plan(self.n_hidden, n_epochs, self.learning_rate, self.batch_size, weight_decay)
+
+    def _sampler(self, seed: int) -> Sampler:
+        return Sampler(self.events_, self.memory_.archive.past, self._features, seed)
+
+    def _learn_next_event(
+        self, plan: Plan, trainer: Trainer, bar: Any
+    ) -> tuple[Network, np.ndarray]:
+        sampler = self._sampler(derive(trainer.seed, 2))
+        lesson = sampler.next_event(self.max_samples, self.n_negatives)
+        return train(lesson, plan, sampler.rng, trainer, bar)
 
     def _learn_outlook(
-        self, events: Events, allowed: np.ndarray | None, trainer: Trainer
+        self, allowed: np.ndarray | None, plan: Plan, trainer: Trainer, bar: Any
     ) -> Network | None:
-        """None if no two known nodes meet after any cut, as when all events have one time."""
-        rng = np.random.default_rng(derive(trainer.seed, 3))
-        until = self.vectors_.until[:-1]
-        stops = np.searchsorted(events.time, until, side="right")
-        cuts = [
-            (int(stop), min(max(end + self.step_, just_after(end)), events.time[stop]))
-            for stop, end in zip(stops, until, strict=True)
-        ]
-        lesson = lessons.outlook(events, self._features, cuts, allowed, T["og"], rng)
-        return None if lesson is None else train(lesson, self._plan(T["oe"]), rng, trainer)[0]
-
-    def _plan(self, n_epochs: int) -> Plan:
-        n_epochs = n_epochs if self.n_epochs == "auto" else int(self.n_epochs)
-        return Plan(self.n_hidden, n_epochs, self.learning_rate, self.batch_size)
+        sampler = self._sampler(derive(trainer.seed, 3))
+        lesson = sampler.outlook(self.max_samples // 2, allowed, self.step_)
+        return None if lesson is None else train(lesson, plan, sampler.rng, trainer, bar)[0]
 
     def _features(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
-        return features(self.memory_.archive.past, self.vectors_, source, target, time)
+        """The features, with a silence of the whole network cut to the longest that fit saw."""
+        archive = self.memory_.archive
+        last = archive.times.take(np.searchsorted(archive.times, time) - 1, mode="clip")
+        time = np.minimum(time, after(last, self.patience_))
+        return features(archive.past, self.vectors_, source, target, time)
 
     def _ways(self, source: np.ndarray, target: np.ndarray, time: Any) -> list[Pairs]:
         """The directions whose scores are averaged: an undirected event has both."""
@@ -180,7 +180,7 @@ class Forecaster(LinkModel):
         """The score of each row of features, by the outlook or for the next event."""
         if ahead:
             return self.outlook_.forward(inputs)[-1][:, 0]
-        return lessons.link_score(self.next_event_.forward(inputs)[-1], self.historical_share)
+        return link_score(self.next_event_.forward(inputs)[-1], self.historical_share)
 
     def _score(
         self, source: np.ndarray, target: np.ndarray, time: np.ndarray | None, workers: Workers
@@ -199,21 +199,11 @@ class Forecaster(LinkModel):
         return scores
 
     def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
-        pool, book = np.flatnonzero(allowed), self.memory_.archive.nodes
-        count = max(self.n_candidates, 4 * k)
+        whole(10).check("n_candidates", self.n_candidates)
+        pool, count = np.flatnonzero(allowed), max(self.n_candidates, 4 * k)
         if len(pool) <= count:
             return lambda rows: leaders(len(rows), pool, len(pool))
-        busy = busiest(book, pool, self.memory_.end, count // 4)
-        n_steps = 3
-
-        def candidates(rows: np.ndarray) -> Pairs:
-            found = (
-                leaders(len(rows), busy, len(busy)),
-                nearby(book, rows, len(allowed), n_steps, count // 4),
-            )
-            return np.r_[found[0][0], found[1][0]], np.r_[found[0][1], found[1][1]]
-
-        return candidates
+        return Shortlist(self.memory_, pool, count // 4, k)
 
     def _memory(self, events: Events) -> int:
         n_pairs = min(len(events), self.max_samples) * (2 + self.n_negatives)
@@ -230,6 +220,7 @@ class Forecaster(LinkModel):
     def _state(self) -> dict[str, Any]:
         return {
             "step": self.step_,
+            "patience": self.patience_,
             "usual_weight": self.memory_.usual_weight,
             "time_scales": self.time_scales_,
             "n_hidden": self.next_event_.sizes[1],
@@ -244,9 +235,12 @@ class Forecaster(LinkModel):
             saved.value("step", int | float),
             saved.value("usual_weight", float),
         )
+        self.patience_ = saved.value("patience", float)
         self.time_scales_ = saved.array("time_scales", np.float64, (N_SCALES,))
         saved.require(0 < self.step_ < 2**63 or isinstance(self.step_, float), "step")
-        saved.require(min(self.step_, usual_weight, *self.time_scales_) > 0, "time_scales")
+        saved.require(
+            min(self.step_, self.patience_, usual_weight, *self.time_scales_) > 0, "time_scales"
+        )
         self.memory_ = Memory(self.events_, 1 / self.time_scales_, usual_weight)
         n_hidden = saved.value("n_hidden", int)
         saved.require(n_hidden >= 2, "n_hidden")

@@ -78,6 +78,6 @@ def _look_up(
     past: Past, x: int, y: int, middles: np.ndarray, time: float, found: np.ndarray
 ) -> None:
     for i, middle in enumerate(middles):
-        found[i, 0], found[i, 1] = leg(past, x, middle, time)
-        found[i, 2], found[i, 3] = leg(past, y, middle, time)
+        found[i, 0], found[i, 1] = leg(past, x, middle, time)[:2]
+        found[i, 2], found[i, 3] = leg(past, y, middle, time)[:2]
         found[i, 4] = degree(past, middle, time)

@@ -12,7 +12,7 @@ import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
 from tne_numba.forecast.pairs import pair_line
-from tne_numba.forecast.past import RECEIVED, SENT, Past, degree, fewer_partners, leg
+from tne_numba.forecast.past import MET, RECEIVED, SENT, Past, degree, fewer_partners, leg
 from tne_numba.forecast.timelines import Timelines, before, decay, through
 from tne_numba.forecast.vectors import REACH, Vectors, distance_at
 
@@ -26,14 +26,16 @@ _LINE = 5 + N_SCALES
 MOMENT = 0  # the freshness of the network's last, 10th-last, 100th-last and 1000th-last event
 SOURCE = MOMENT + 4  # three timelines: SENT, RECEIVED, MET
 TARGET = SOURCE + 3 * _LINE  # likewise
-VECTORS = TARGET + 3 * _LINE  # whether both have a vector; their distance, and its inverse
-CONTACTS = VECTORS + 3  # count, Adamic-Adar, resource allocation; by scale; by type, twice
-PAIR = CONTACTS + 3 + N_SCALES + 2 * 9  # two timelines; four turns; whether x is y
+_LATELY = TARGET + 3 * _LINE  # the target's entries during the last tenth of the network's events
+VECTORS = _LATELY + 3  # whether both have a vector; their distance, and its inverse
+CONTACTS = VECTORS + 3  # six indices of shared contacts; triads by scale; by type, at two scales
+PAIR = CONTACTS + 6 + N_SCALES + 2 * 9  # two timelines; four turns; whether x is y
 N_FEATURES = PAIR + 2 * _LINE + 5
 
+SOURCE_DEGREE = SOURCE + MET * _LINE
 PAIR_BACK = PAIR + _LINE  # the count of events from y to x
 ALLOCATION = CONTACTS + 2  # 100 · Σ 1 / degree over the shared contacts
-_BY_SCALE, _BY_TYPE = CONTACTS + 3, CONTACTS + 3 + N_SCALES
+_BY_SCALE, _BY_TYPE = CONTACTS + 6, CONTACTS + 6 + N_SCALES
 _FRESHEST = 1e15
 
 
@@ -73,6 +75,7 @@ def _describe(
         for line in range(3 if same_source else 0, 6):
             node, role = (x, line) if line < 3 else (y, line - 3)
             _timeline(past.nodes, 3 * node + role, t, row, SOURCE + line * _LINE)
+        _lately(past, y, t, row)
         d = distance_at(vectors, x, y, t)
         if d >= 0:
             row[VECTORS], row[VECTORS + 1], row[VECTORS + 2] = 1, d, REACH / (d + 0.05)
@@ -113,6 +116,15 @@ def _timeline(book: Timelines, line: int, t: float, row: np.ndarray, column: int
 
 
 @inline
+def _lately(past: Past, y: int, t: float, row: np.ndarray) -> None:
+    start, stop = before(past.network, 0, t)
+    for role in range(3 if stop > start else 0):
+        since = past.network.time[start + (stop - start) * 9 // 10]
+        line = 3 * y + role
+        row[_LATELY + role] = before(past.nodes, line, t)[1] - before(past.nodes, line, since)[1]
+
+
+@inline
 def _pair(past: Past, x: int, y: int, t: float, row: np.ndarray) -> None:
     """The pair's timelines, and its *turns*: how few events each end has had with others since."""
     line = pair_line(past.slots, x, y)
@@ -131,17 +143,21 @@ def _contacts(past: Past, x: int, y: int, t: float, row: np.ndarray) -> None:
     start, stop, other = fewer_partners(past, x, y, t)
     for entry in range(max(start, stop - MAX_CONTACTS), stop):
         middle = past.nodes.label[entry]
-        far_kind, far_age = leg(past, other, middle, t)
+        far_kind, far_age, far_count = leg(past, other, middle, t)
         if far_kind < 0 or middle == other:
             continue
-        near_kind, near_age = leg(past, x + y - other, middle, t)
+        near_kind, near_age, near_count = leg(past, x + y - other, middle, t)
         kind = 3 * near_kind + far_kind if other == y else 3 * far_kind + near_kind
         age, n_partners = max(near_age, far_age), degree(past, middle, t)
         share = 1 / math.log(np.float32(n_partners))
         row[CONTACTS] += 1
-        row[CONTACTS + 1] += share
+        row[CONTACTS + 1] += share  # Adamic-Adar
         row[ALLOCATION] += 100 / n_partners
+        row[CONTACTS + 4] += share * math.log(np.float32(min(near_count, far_count)))
+        row[CONTACTS + 5] += 100 * (near_count / n_partners) * (far_count / n_partners)
         for scale in range(N_SCALES):
             row[_BY_SCALE + scale] += 10 * share * decay(past.nodes, scale, age)
         row[_BY_TYPE + kind] += 10 * share * decay(past.nodes, N_SCALES - 1, age)
         row[_BY_TYPE + 9 + kind] += 10 * share * decay(past.nodes, N_SCALES - 3, age)
+    if row[CONTACTS] > 0:  # the cosine of the two sets of partners
+        row[CONTACTS + 3] = 100 * row[CONTACTS] / math.sqrt((stop - start) * degree(past, other, t))

@@ -31,6 +31,14 @@ class PairTable:
             self.slots = larger
 
 
+def distinct_pairs(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lower and higher row of each pair of different nodes, once however often it met."""
+    keys = np.minimum(source, target).astype(np.int64) << 32 | np.maximum(source, target)
+    keys = np.sort(keys[source != target])
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
 @inline
 def pair_line(slots: np.ndarray, x: int, y: int) -> int:
     """The timeline of events from x to y; `line ^ 1` is from y to x. Negative if they never met."""

@@ -45,6 +45,12 @@ class Archive:
     def past(self) -> Past:
         return Past(self.nodes, self.pairs, self.table.slots, self.network)
 
+    @property
+    def times(self) -> np.ndarray:
+        """The time of every event, in order."""
+        start, size = self.network.lines[0, [START, SIZE]]
+        return self.network.time[start : start + size]
+
     def sizes(self, role: int, n_nodes: int) -> np.ndarray:
         """How many entries each node's timeline of that role has."""
         return self.nodes.lines[role : 3 * n_nodes : 3, SIZE]
@@ -106,17 +112,18 @@ def node_entries(past: Past, node: int, role: int, time: float) -> tuple[int, in
 
 
 @inline
-def leg(past: Past, x: int, y: int, time: float) -> tuple[int, float]:
-    """What x did with y before `time` (0 sent, 1 received, 2 both, -1 nothing), and its age."""
+def leg(past: Past, x: int, y: int, time: float) -> tuple[int, float, int]:
+    """What x did with y before `time` (0 sent, 1 received, 2 both, -1 nothing), age, count."""
     line = pair_line(past.slots, x, y)
-    kind, age = -1, np.inf
+    kind, age, count = -1, np.inf, 0
     if line >= 0:
         for way in range(2):
             start, stop = before(past.pairs, line ^ way, time)
             if stop > start:
                 kind += 1 + way
+                count += stop - start
                 age = min(age, float(time - past.pairs.time[stop - 1]))
-    return kind, age
+    return kind, age, count
 
 
 @inline

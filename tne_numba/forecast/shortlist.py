@@ -5,35 +5,65 @@ from __future__ import annotations
 import numpy as np
 
 from tne_numba.engine.jit import kernel
+from tne_numba.forecast.base import Pairs, leaders
+from tne_numba.forecast.memory import Memory
 from tne_numba.forecast.past import MET
-from tne_numba.forecast.timelines import SIZE, START, Timelines
+from tne_numba.forecast.timelines import SIZE, START, Timelines, decay
 
 _WIDTH = 256  # a node passes its mass to so many of its latest partners
-_FRONTIER = 64  # and so many of the heaviest nodes of a step take the next
+_FRONTIERS = (_WIDTH, 64, 0)  # so many of the heaviest nodes of each step take the next
 
 
-def nearby(
-    book: Timelines, rows: np.ndarray, n_nodes: int, n_steps: int, count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The `count` likeliest ends of random walks of each length up to `n_steps` from each row.
+class Shortlist:
+    """The busiest nodes, and the likeliest ends of random walks of one, two and three steps.
 
-    Returns:
-        The position in `rows`, and the node. The cost is bounded whatever the degrees.
+    Args:
+        memory: The network.
+        pool: The nodes that may be recommended.
+        count: How many to take from each of those four lists.
+        k: How many a node needs, even if it has met all the busiest and wants none of them.
     """
-    mass = np.zeros(n_nodes)
-    reached, weight = np.empty(_WIDTH * _WIDTH, np.int32), np.empty(_WIDTH * _WIDTH)
-    found = []
-    for row in rows:
+
+    def __init__(self, memory: Memory, pool: np.ndarray, count: int, k: int) -> None:
+        self.book, self.count, self.k = memory.archive.nodes, count, k
+        self.degree = memory.archive.sizes(MET, memory.n_nodes)
+        heat = np.zeros(len(pool))
+        _heat(self.book, pool, memory.end, heat)
+        n_ranked = min(max(count, k + 1 + self.degree.max()), len(pool))
+        warm = np.flatnonzero(heat >= np.partition(heat, -n_ranked)[-n_ranked])
+        self.busiest = pool[warm[np.argsort(-heat[warm], kind="stable")]]
+
+    def __call__(self, rows: np.ndarray) -> Pairs:
+        """The candidates of some nodes: the position in `rows`, and the candidate."""
+        counts = np.maximum(self.count, self.k + 1 + self.degree[rows])
+        owner, busy = leaders(len(rows), self.busiest, counts)
+        scratch = np.zeros(len(self.degree)), np.empty(_WIDTH**2, np.int32), np.empty(_WIDTH**2)
+        near = [self._walk(row, *scratch) for row in rows]
+        owners = np.repeat(np.arange(len(rows)), [len(ends) for ends in near])
+        return np.concatenate([owner, owners]), np.concatenate([busy, *near])
+
+    def _walk(
+        self, row: int, mass: np.ndarray, reached: np.ndarray, weight: np.ndarray
+    ) -> np.ndarray:
         frontier, held, ends = np.array([row], np.int32), np.ones(1), []
-        for step in range(n_steps):
-            size = _spread(book, frontier, held, mass, reached, weight)
-            heaviest = np.argsort(-weight[:size], kind="stable")[:count]
-            ends.append(reached[heaviest])
-            heaviest = heaviest[: _FRONTIER if step else _WIDTH]
-            frontier, held = reached[heaviest], weight[heaviest]
-        found.append(np.concatenate(ends))
-    owner = np.repeat(np.arange(len(rows)), [len(ends) for ends in found])
-    return owner, np.concatenate([reached[:0], *found])
+        for width in _FRONTIERS:
+            size = _spread(self.book, frontier, held, mass, reached, weight)
+            heaviest = np.argsort(-weight[:size], kind="stable")
+            ends.append(reached[heaviest[: self.count]])
+            frontier, held = reached[heaviest[:width]], weight[heaviest[:width]]
+        return np.concatenate(ends)
+
+
+@kernel
+def _heat(book: Timelines, nodes: np.ndarray, time: float, heat: np.ndarray) -> None:
+    """How many partners each node has gained lately, by the two longest time scales."""
+    for i in range(len(nodes)):
+        line = 3 * nodes[i] + MET
+        if book.lines[line, SIZE]:
+            last = book.lines[line, START] + book.lines[line, SIZE] - 1
+            for scale, share in ((-2, 3), (-1, 1)):
+                left = decay(book, scale, time - book.time[last])
+                heat[i] += share * book.excitation[last, scale] * left
 
 
 @kernel
@@ -61,18 +91,3 @@ def _spread(
         weight[i] = mass[reached[i]]
         mass[reached[i]] = 0
     return size
-
-
-def busiest(book: Timelines, pool: np.ndarray, time: np.number, count: int) -> np.ndarray:
-    """The `count` nodes of `pool` that have lately gained the most partners."""
-    lines = book.lines[3 * pool + MET]
-    met = lines[:, SIZE] > 0
-    last = (lines[:, START] + lines[:, SIZE] - 1)[met]
-    heat = np.zeros(len(pool))
-    for scale in (-3, -2, -1):
-        heat[met] += (
-            book.excitation[last, scale]
-            * np.exp(-book.rates[scale] * (time - book.time[last]))
-            * book.rates[scale] ** 0.5
-        )
-    return pool[np.argpartition(-heat, count)[:count]]

@@ -65,6 +65,14 @@ def entries(book: Timelines, line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return owner, np.arange(len(owner)) + (start + size - np.cumsum(size))[owner]
 
 
+def after(time: Any, step: float) -> Any:
+    """Times plus `step`, in their own type; later than they were even where that rounds."""
+    if time.dtype.kind == "i":
+        whole = min(max(int(step), 1), 2**62)
+        return np.minimum(time, np.iinfo(np.int64).max - whole) + whole
+    return np.maximum(time + step, np.nextafter(time, np.inf))
+
+
 @inline
 def before(book: Timelines, line: int, time: float) -> tuple[int, int]:
     """The start and stop of a line's entries strictly before `time`. A negative line has none."""

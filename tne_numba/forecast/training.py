@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tne_numba.engine.lanes import LANES
 from tne_numba.engine.trainer import Trainer
 from tne_numba.forecast.features import N_FEATURES
-from tne_numba.forecast.lessons import NextEvent, Outlook
+from tne_numba.forecast.lessons import Lesson
 from tne_numba.forecast.network import Adam, Network, random_network
-
-T = dict(decay=0.1, floor=0.2)
 
 
 class Plan(NamedTuple):
@@ -23,6 +21,7 @@ class Plan(NamedTuple):
     n_epochs: int
     learning_rate: float
     batch_size: int
+    weight_decay: float
 
 
 def layer_sizes(n_hidden: int) -> tuple[int, ...]:
@@ -32,13 +31,14 @@ def layer_sizes(n_hidden: int) -> tuple[int, ...]:
 
 
 def train(
-    lesson: NextEvent | Outlook, plan: Plan, rng: np.random.Generator, trainer: Trainer
+    lesson: Lesson, plan: Plan, rng: np.random.Generator, trainer: Trainer, bar: Any
 ) -> tuple[Network, np.ndarray]:
-    """A trained network, and each epoch's mean loss. The lesson's inputs are standardised."""
+    """A trained network, and each epoch's mean loss. Standardises the lesson in place."""
     n_groups, group_size, _ = lesson.inputs.shape
-    center, spread = _standardise(lesson.inputs.reshape(-1, N_FEATURES))
+    center, spread = _standardise(lesson.inputs.reshape(-1, N_FEATURES), rng)
     network = random_network(layer_sizes(plan.n_hidden), rng)
-    adam = Adam(network.params, T["decay"])
+    network.layers(network.params)[0][0][center == 0] = 0  # a feature never seen says nothing
+    adam = Adam(network.params, plan.weight_decay)
     n_batches = -(-n_groups * group_size // max(plan.batch_size, group_size))
     rates = np.linspace(plan.learning_rate, 0, plan.n_epochs * n_batches, endpoint=False)
     losses = np.zeros(plan.n_epochs)
@@ -51,14 +51,15 @@ def train(
                 loss, gradient = network.gradient(inputs, partial(lesson.loss, groups))
                 adam.step(gradient, float(rates[adam.n_steps]))
                 losses[epoch] += loss / n_batches
+            bar.update(1)
         network.absorb(center, spread)
     return network, losses
 
 
-def _standardise(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _standardise(inputs: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Centre and scale the columns in place. A floor on the spread keeps rare features tame."""
-    sample = inputs[:: 1 + len(inputs) // 20_000 | 1]
-    center, spread = sample.mean(axis=0), sample.std(axis=0) + T["floor"]
+    sample = inputs[rng.integers(len(inputs), size=20_000)]
+    center, spread = sample.mean(axis=0), sample.std(axis=0) + 0.2
     inputs -= center
     inputs /= spread
     return center, spread

@@ -16,11 +16,13 @@ from tne_numba.engine import Batch, Objective, Schedule, Trainer, distance, inli
 from tne_numba.engine.random import derive, random_rows
 from tne_numba.engine.rows import padded
 from tne_numba.engine.scalars import sigmoid, softplus
+from tne_numba.forecast.pairs import distinct_pairs
 from tne_numba.graph.events import Events
 from tne_numba.io.model_file import Saved
 
 REACH = 2.0  # b: the squared distance at which a link is as likely as not
 STAGES = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)  # the share of the events that each sees
+_SAMPLES = 600_000  # a stage's budget, in from 1 to 10 epochs
 _MAX_PAIRS = 1_000_000  # a stage trains on so many of its latest events
 
 
@@ -40,12 +42,12 @@ def learn_vectors(events: Events, n_components: int, trainer: Trainer) -> Vector
     for stop in np.searchsorted(events.time, until, side="right"):
         source, target = events.source[:stop], events.target[:stop]
         n_nodes = int(max(source.max(), target.max())) + 1
-        source, target = _distinct(source[-_MAX_PAIRS:], target[-_MAX_PAIRS:])
+        source, target = distinct_pairs(source[-_MAX_PAIRS:], target[-_MAX_PAIRS:])
         if len(source):
             schedule = Schedule(source, target, n_nodes, 2)
-            n_epochs = int(np.clip(T["vs"] / schedule.n_samples, 1, T["ve"]))
+            n_epochs = int(np.clip(_SAMPLES / schedule.n_samples, 1, 10))
             seed = derive(trainer.seed, 1, len(stages))
-            trainer.train(Springs(vectors), schedule, n_epochs, T["vr"], seed=seed)
+            trainer.train(Springs(vectors), schedule, n_epochs, 0.1, seed=seed)
         stages.append(vectors[:n_nodes].copy())
     first = np.cumsum([0, *map(len, stages)], dtype=np.int64)
     return Vectors(until, first, padded(np.concatenate(stages)))
@@ -59,17 +61,6 @@ def restore_vectors(saved: Saved) -> Vectors:
     saved.require(first[0] == 0 and (first[1:] >= first[:-1]).all(), "vectors.first")
     saved.require(rows.size and np.abs(rows).max() < 1e9, "vectors.rows")
     return Vectors(until, first, padded(rows))
-
-
-T = dict(vs=6e5, ve=10, vr=0.1)
-
-
-def _distinct(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair of different nodes once, however often it met."""
-    keys = np.minimum(source, target).astype(np.int64) << 32 | np.maximum(source, target)
-    keys = np.sort(keys[source != target])
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
 
 class Springs(Objective):

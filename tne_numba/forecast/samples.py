@@ -1,0 +1,173 @@
+"""The samples of the two lessons, drawn from the training events. Their number is bounded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tne_numba.engine.jit import kernel
+from tne_numba.forecast import features
+from tne_numba.forecast.lessons import HISTORICAL, RANDOM, REAL, NextEvent, Outlook
+from tne_numba.forecast.pairs import distinct_pairs, pair_line
+from tne_numba.forecast.past import MET, Past, node_entries
+from tne_numba.forecast.timelines import after, before, through
+from tne_numba.graph.events import Events
+
+_WARM_UP = 0.1  # the share of the events that is history only: little came before them
+_QUIET = 200  # a historical negative has no event among so many around its moment
+_CUTS = np.linspace(0.45, 0.95, 24)  # the shares of the events from which the outlook looks ahead
+_HORIZON = 0.25  # and how far, as a share of the events
+_REPEATS = 0.3  # how much a node's old partners count, against 1 for its new ones
+_RIVALS = (2, 5, 8)  # how many are partners, partners' partners, and anyone
+_MAX_SCANNED = 200_000  # events that one cut reads, on either side
+_NO_RIVAL = 1e4  # a log q that takes a candidate out of its group
+
+
+class Sampler:
+    """Draws lessons from `events`, which `past` holds and `describe` turns into features."""
+
+    def __init__(
+        self, events: Events, past: Past, describe: Callable[..., np.ndarray], seed: int
+    ) -> None:
+        self.events, self.past, self.describe = events, past, describe
+        self.rng = np.random.default_rng(seed)
+
+    def next_event(self, count: int, n_negatives: int) -> NextEvent:
+        """At most `count` events, later ones by preference, each with its negatives."""
+        events, rng = self.events, self.rng
+        chosen = np.arange(int(_WARM_UP * len(events)), len(events))
+        if len(chosen) > count:
+            race = rng.exponential(size=len(chosen)) / np.linspace(0.05, 1, len(chosen))
+            chosen = np.sort(chosen[np.argpartition(race, count)[:count]])
+        ends = oriented(events, rng)
+        kinds = np.repeat([REAL, RANDOM, HISTORICAL], [1, n_negatives, 1])
+        source = np.repeat(ends[0, chosen, None], len(kinds), axis=1)
+        target = rng.choice(np.flatnonzero(np.bincount(ends[1])).astype(np.int32), source.shape)
+        target[:, 0] = ends[1, chosen]
+        source[:, -1], target[:, -1] = ends[:, self._historical(chosen)]
+        time = np.repeat(events.time[chosen], len(kinds))
+        inputs = self.describe(source.ravel(), target.ravel(), time)
+        return NextEvent(inputs.reshape(*source.shape, -1), kinds)
+
+    def _historical(self, chosen: np.ndarray) -> np.ndarray:
+        """For each event, an event of a pair that has met before, and is quiet if one is found."""
+        events, rng = self.events, self.rng
+        pair = events.source.astype(np.int64) << 32 | events.target
+        debut = np.sort(np.unique(pair, return_index=True)[1])
+        n_seen = np.maximum(np.searchsorted(events.time[debut], events.time[chosen]), 1)
+        first = chosen - rng.integers(_QUIET, size=len(chosen))
+        since, until = (events.time.take(end, mode="clip") for end in (first, first + _QUIET))
+        old = debut[rng.integers(n_seen)]
+        for _ in range(3):
+            busy = self._meet(events.source[old], events.target[old], since, until)
+            old[busy] = debut[rng.integers(n_seen[busy])]
+        return old
+
+    def outlook(self, count: int, allowed: np.ndarray | None, step: float) -> Outlook | None:
+        """About `count` groups, or None if no two known nodes meet after any cut."""
+        time = self.events.time
+        stops = np.searchsorted(time, time[(_CUTS * (len(time) - 1)).astype(int)], side="right")
+        stops = np.unique(np.minimum(stops, np.searchsorted(time, time[-1])))
+        stops = stops[stops > 0]
+        allowed = np.ones(self.events.n_nodes, dtype=bool) if allowed is None else allowed
+        parts = [self._cut(stop, -(-count // len(stops)), allowed, step) for stop in stops]
+        found = [part for part in parts if part is not None]
+        return Outlook(*map(np.concatenate, zip(*found, strict=True))) if found else None
+
+    def _cut(self, stop: int, count: int, allowed: np.ndarray, step: float) -> Outlook | None:
+        """The groups that look ahead from the first `stop` events."""
+        events = self.events
+        allowed = allowed[: max(events.source[:stop].max(), events.target[:stop].max()) + 1]
+        source, partner = self._partners_to_come(stop, count, allowed)
+        if not len(source):
+            return None
+        now = min(after(events.time[stop - 1], step), events.time[stop])
+        anyone = self._anyone(stop, allowed)
+        near, far, wide = (np.repeat(source[:, None], n, axis=1) for n in _RIVALS)
+        near, far = self._walk(near, now), self._walk(self._walk(far, now), now)
+        wide = self.rng.choice(len(anyone), wide.shape, p=anyone)
+        target = np.column_stack([partner, near, far, wide]).astype(np.int32)
+        sources = np.repeat(source, target.shape[1])
+        inputs = self.describe(sources, target.ravel(), np.full(target.size, now))
+        inputs = inputs.reshape(*target.shape, -1)
+        inputs[..., features.MOMENT : features.SOURCE] = 0  # it would only tell the cuts apart
+        possible = allowed[target] & (target != source[:, None])
+        return Outlook(inputs, _log_chance(inputs, anyone[target], possible))
+
+    def _partners_to_come(
+        self, stop: int, count: int, allowed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of known nodes that meet after the cut, drawn so that each node counts alike."""
+        events, time = self.events, self.events.time
+        end = np.searchsorted(
+            time, time.take(stop + int(_HORIZON * len(time)), mode="clip"), "right"
+        )
+        ahead = slice(stop, end, 1 + (end - stop) // _MAX_SCANNED)
+        low, high = distinct_pairs(events.source[ahead], events.target[ahead])
+        known = high < len(allowed)
+        x, y = np.r_[low[known], high[known]], np.r_[high[known], low[known]]
+        x, y = x[allowed[y]], y[allowed[y]]
+        if not len(x):
+            return x, y
+        period = np.full(len(x), time[0]), np.full(len(x), time[stop - 1])
+        old = self._meet(x, y, *period) | self._meet(y, x, *period)
+        odds = np.where(old, _REPEATS, 1) / np.bincount(2 * x + old)[2 * x + old]
+        drawn = self.rng.choice(len(x), min(count, len(x)), p=odds / odds.sum())
+        return x[drawn], y[drawn]
+
+    def _anyone(self, stop: int, allowed: np.ndarray) -> np.ndarray:
+        """Each node's chance as a rival: half evenly, half by its recent events."""
+        recent = slice(stop - min(1 + stop // 10, _MAX_SCANNED), stop)
+        ends = np.r_[self.events.source[recent], self.events.target[recent]]
+        busy = allowed * (np.bincount(ends, minlength=len(allowed)) + 1e-3)
+        return (allowed / allowed.sum() + busy / busy.sum()) / 2
+
+    def _walk(self, nodes: np.ndarray, time: np.number) -> np.ndarray:
+        moved = nodes.flatten()
+        _step_to_partners(self.past, moved, time, self.rng.random(len(moved)))
+        return moved.reshape(nodes.shape)
+
+    def _meet(self, x: np.ndarray, y: np.ndarray, *period: np.ndarray) -> np.ndarray:
+        met = np.empty(len(x), dtype=bool)
+        _sends_within(self.past, x, y, period[0], period[1], met)
+        return met
+
+
+def _log_chance(inputs: np.ndarray, anyone: np.ndarray, possible: np.ndarray) -> np.ndarray:
+    """log q of each candidate, up to a constant. Old partners are no rivals of a new one."""
+    degree = np.maximum(np.expm1(inputs[..., features.SOURCE_DEGREE]), 1)
+    one_step = inputs[..., features.PAIR] + inputs[..., features.PAIR_BACK] > 0
+    two_steps = np.expm1(inputs[..., features.ALLOCATION]) / 100
+    near, far, wide = _RIVALS
+    q = (near * one_step + far * two_steps) / degree + wide * anyone
+    rival = possible & (one_step[:, :1] | ~one_step)
+    return np.where(rival, np.log(q + 1e-30), _NO_RIVAL).astype(np.float32)
+
+
+def oriented(events: Events, rng: np.random.Generator) -> np.ndarray:
+    """Rows of sources and of targets. Where events have no direction, each gets one at random."""
+    ends = np.stack([events.source, events.target])
+    if events.is_target is not None:
+        return np.where(events.is_target[events.source], ends[::-1], ends)
+    return ends if events.directed else np.where(rng.random(len(events)) < 0.5, ends, ends[::-1])
+
+
+@kernel
+def _step_to_partners(past: Past, nodes: np.ndarray, time: float, luck: np.ndarray) -> None:
+    """Replace each node by a random one of its partners before `time`, if it has any."""
+    for i in range(len(nodes)):
+        start, stop = node_entries(past, nodes[i], MET, time)
+        if stop > start:
+            nodes[i] = past.nodes.label[start + int(luck[i] * (stop - start))]
+
+
+@kernel
+def _sends_within(
+    past: Past, x: np.ndarray, y: np.ndarray, since: np.ndarray, until: np.ndarray, met: np.ndarray
+) -> None:
+    for i in range(len(x)):
+        line = pair_line(past.slots, x[i], y[i])
+        met[i] = line >= 0 and (
+            through(past.pairs, line, until[i]) > before(past.pairs, line, since[i])[1]
+        )
