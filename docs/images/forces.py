@@ -17,6 +17,7 @@ from tne_numba.plots.canvas import BLUE, FAINT, INK, MUTED, ORANGE, add_legend, 
 
 HERE = Path(__file__).parent
 KEY = {"pull": BLUE, "push": ORANGE, "sum on a node, −∂L/∂u": INK}
+LABEL = {"ha": "center", "va": "center", "color": MUTED, "size": 9}
 
 
 def run_page(name):
@@ -43,7 +44,7 @@ def draw_nodes(ax, title, u, names, limits):
         ax.text(*point, name, ha="center", va="center_baseline", size=11, style="italic", zorder=6)
 
 
-def draw_springs(ax, u, springs, scale):
+def draw_springs(ax, u, springs, scale, digits=2):
     """`springs` holds ∂L/∂d by pair of rows. It is written beside each spring."""
     total, count = np.zeros_like(u), np.zeros(len(u))
     for (i, j), slope in springs.items():
@@ -52,8 +53,8 @@ def draw_springs(ax, u, springs, scale):
         side = np.array([along[1], -along[0]])
         middle = (u[i] + u[j]) / 2
         side *= 1 if side @ (middle - u.mean(axis=0)) > 0 else -1
-        label = f"{slope:+.2f}".replace("-", "−")
-        ax.annotate(label, middle, 22 * side, textcoords="offset points", **_LABEL)
+        label = f"{slope:+.{digits}f}".replace("-", "−")
+        ax.annotate(label, middle, 22 * side, textcoords="offset points", **LABEL)
         for end, other in ((i, j), (j, i)):
             force = 2 * slope * (u[other] - u[end])
             arrow(ax, u[end], scale * force, BLUE if slope > 0 else ORANGE, 2.2)
@@ -63,13 +64,10 @@ def draw_springs(ax, u, springs, scale):
         arrow(ax, u[node], scale * total[node], INK, 1)
 
 
-_LABEL = {"ha": "center", "va": "center", "color": MUTED, "size": 9}
-
-
-def sheet(n_panels, size, scale):
+def sheet(n_panels, size, scale=None):
     figure, axes = plt.subplots(1, n_panels, figsize=size, layout="constrained", squeeze=False)
     lines = [Line2D([], [], color=colour, lw=2) for colour in KEY.values()]
-    note = f"numbers are ∂L/∂d; arrows are {scale} × the force"
+    note = "numbers are ∂L/∂d" + (f"; arrows are {scale} × the force" if scale else "")
     lines.append(Line2D([], [], lw=0))
     add_legend(figure, lines, [*KEY, note], loc="outside lower center", ncols=4, columnspacing=1)
     return figure, axes[0]
@@ -96,7 +94,36 @@ def mtne():
     return figure
 
 
+def bidne():
+    page = run_page("bidne")
+    u, edges, xi, d = page["u"], page["edges"], page["xi"], page["d"]
+    figure, (hinge, closure, growth) = sheet(3, (12, 4.7))
+    titles = {hinge: ("Hinge", 0.3), closure: ("Closure", 4), growth: ("Growth", 8)}
+    for ax, (title, scale) in titles.items():
+        draw_nodes(ax, f"{title} (arrows × {scale})", u, "01234", (-1.4, 1.6, -1.5, 1.5))
+
+    slopes = {(i, j): xi(i, j) * g for (i, j), g in page["signs"].items()}
+    active = {ij: slope for ij, slope in slopes.items() if slope * d(u, *ij) + page["gamma"] > 0}
+    draw_springs(hinge, u, active, titles[hinge][1], digits=1)
+
+    for edge in edges:
+        closure.plot(*u[list(edge)].T, color=FAINT)
+    for i, j, _, closes in page["open_pairs"]:
+        closure.plot(*u[[i, j]].T, color=MUTED, linestyle=":", linewidth=1)
+        word = "closes" if closes else "stays open"
+        closure.text(*(u[i] + u[j]) / 2, word, backgroundcolor="white", **LABEL)
+    for point, slope in zip(u, page["du_closure"], strict=True):
+        arrow(closure, point, -titles[closure][1] * slope, INK, 1.4)
+    arrow(closure, np.array([-1.1, -1.2]), 0.7 * page["theta"], MUTED, 1)
+    closure.text(-0.65, -0.9, "every force\nlies along θ", **LABEL)
+
+    springs = dict(zip(edges, page["dl_dd"], strict=True))
+    draw_springs(growth, u, springs, titles[growth][1], digits=3)
+    return figure
+
+
 if __name__ == "__main__":
     plots.save(first_spring(), HERE / "forces-spring.png", dpi=100)
     plots.save(mtne(), HERE / "forces-mtne.png", dpi=110)
+    plots.save(bidne(), HERE / "forces-bidne.png", dpi=100)
     plots.save(error_figure({"mtne": cases("mtne")}), HERE / "gradcheck.png", dpi=110)
