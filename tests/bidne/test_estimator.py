@@ -74,6 +74,8 @@ def test_events_in_older_snapshots_are_refused(frame):
     with pytest.raises(tne.InputError, match=r"event at 30 is older.* from 80 on"):
         model.partial_fit(frame[frame["time"] == 30])
     assert same(model, small().fit(frame))
+    with pytest.raises(tne.InputError, match=r"event at 30 is older.* from 90 on"):
+        small().fit(frame[frame["time"] >= 90]).partial_fit(frame[frame["time"] == 30])
 
 
 @pytest.mark.parametrize("make", [tne.BiDNE, tne.BiDNE.paper])
@@ -162,6 +164,15 @@ def test_a_classifier_works_on_later_snapshots(switching):
     classifier = LogisticRegression().fit(model.transform(stayed.index, snapshot=1), stayed)
     for a in (2, 5):
         assert classifier.score(model.transform(stayed.index, snapshot=a), stayed) > 0.95
+
+
+def test_weights_alone_can_carry_the_communities():
+    team = np.arange(40) % 4
+    complete = sparse.csr_array(np.where(team[:, None] == team, 20.0, 1.0) - 20 * np.eye(40))
+    model = tne.BiDNE(n_jobs=1).fit([complete] * 2)
+    similar = model.most_similar(k=3)
+    assert np.array_equal(team[similar["node"]], team[similar["candidate"]])
+    assert model.embedding_.std(axis=0).max() > 0.1
 
 
 def growing(nodes, new_edges):

@@ -142,8 +142,9 @@ class SnapshotModel(EmbeddingModel):
         grown = np.append(new.stretches[: len(old)] != old.stretches, [[True, True]], axis=0)
         first = int(grown.any(axis=1).argmax())
         still_open = int(np.argmax(old.stretches[:, 1] == len(old.events)))
-        if first < still_open:
-            shown = later.clock.show(later.time[:1])[0], old.to_frame()["end"][still_open - 1]
+        if first < still_open or new.stretches[0, 0] > 0:
+            since = old.bounds[still_open - 1, 1] if still_open else old.bounds[0, 0]
+            shown = later.clock.show(later.time[:1])[0], later.clock.show(np.array([since]))[0]
             raise InputError(
                 "an event at {} is older than the model's latest snapshot, and trained snapshots "
                 "never change: give events from {} on, or fit anew".format(*shown)

@@ -8,6 +8,8 @@ The published model has no slow part. See docs/gradients/bidne.md, "Two parts of
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from tne_numba.engine.jit import inline
@@ -16,7 +18,7 @@ from tne_numba.engine.random import random_rows
 from tne_numba.engine.rows import zero_rows
 from tne_numba.engine.scalars import HALF, ZERO, clip
 
-SLOW_MARGIN = np.float32(16)  # times γ
+SLOW_MARGIN: Any = np.float32(16)  # times γ
 
 
 class Bands:

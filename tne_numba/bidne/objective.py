@@ -168,6 +168,7 @@ def spring_step(
             else:  # the whole vector, as published
                 first, last, stretch, across = 0, u.shape[1], ONE, alpha
                 weight, n_negatives = ONE if pairs.current[pair] else ZERO, batch.negatives.shape[1]
+            any_node = pairs.dense and last == pairs.split
             d, margin = band_distance(u, i, j, first, last), stretch * gamma
             loss, dl_dd = hinge(d, ONE, influence(pairs.community, i, j, across), margin)
             dl_dd *= weight
@@ -179,7 +180,7 @@ def spring_step(
                 if n >= 0:
                     d = band_distance(u, i, n, first, last)
                     apart, dl_dd = hinge(d, -ONE, influence(pairs.community, i, n, across), margin)
-                    if apart > ZERO and position(pairs.graph, i, n) < 0:
+                    if apart > ZERO and (any_node or position(pairs.graph, i, n) < 0):
                         band_pull(u, i, n, first, last, n_moving, TWO * rate * weight * dl_dd)
                         loss += apart
             total += weight * loss

@@ -45,6 +45,7 @@ class Pairs(NamedTuple):
     graph: Adjacency  # the snapshot's own edges, which are never negatives
     n_moving: int
     split: int  # the column between the slow and the fast part
+    dense: bool  # too few pairs are unlinked to hold the slow part open, so any node is a negative
 
 
 class Scene(NamedTuple):
@@ -98,7 +99,10 @@ def build_scene(
     community[:n_moving] = now.community
     noise = np.ones(len(nodes))
     schedule = Schedule(row[source], row[target], len(nodes), settings.n_negatives, noise=noise)
-    pairs = Pairs(lasting, current, counted, community, now.graph, n_moving, settings.bands.split)
+    split, dense = settings.bands.split, 2 * len(now.graph.indices) > n_moving**2 > 16
+    if dense:
+        lasting[current] *= _relative_weights(now.graph)
+    pairs = Pairs(lasting, current, counted, community, now.graph, n_moving, split, dense)
     n_counted = len(before.source) if before else 0
     every = n_counted // _MEASURED_EDGES + 1
     ends = [before.source[::every], before.target[::every]] if before else np.empty((2, 0), int)
@@ -114,7 +118,7 @@ def _remembered(
     parts, n_old = [], 0
     for age, old in enumerate(past):
         kept = moving[old.source] | moving[old.target]
-        n_old += np.count_nonzero(kept) if age else 0
+        n_old += int(kept.sum()) if age else 0
         if age > 1 and n_old > MAX_OLD_EDGES:
             break
         source, target = old.source[kept], old.target[kept]
@@ -128,6 +132,12 @@ def _remembered(
     counted_bit = sum(1 << age for age, old in enumerate(past) if old is counted)
     flags = ages.data & 1 > 0, ages.data & counted_bit > 0
     return ages.row, ages.col, lasting[ages.data], *flags
+
+
+def _relative_weights(graph: Adjacency) -> np.ndarray:
+    """Each edge's weight over the mean. Where most pairs are linked, only that tells them apart."""
+    weight = upper_triangle(sparse.csr_array(graph[::-1], shape=(len(graph.indptr) - 1,) * 2))[2]
+    return weight / weight.mean(dtype=np.float64)
 
 
 def _triads(

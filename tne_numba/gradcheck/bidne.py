@@ -126,7 +126,7 @@ def _objective(u: np.ndarray, theta: np.ndarray, settings: Settings) -> Snapshot
     bands = settings.bands
     half = sparse.csr_array((np.ones(CURRENT.sum()), tuple(EDGES[CURRENT].T)), (ACTIVE, ACTIVE))
     graph = adjacency(half + half.T)
-    pairs = Pairs(LASTING, CURRENT, COUNTED, COMMUNITY, graph, ACTIVE, bands.split)
+    pairs = Pairs(LASTING, CURRENT, COUNTED, COMMUNITY, graph, ACTIVE, bands.split, False)
     schedule = Schedule(EDGES[:, 0], EDGES[:, 1], len(u), 2)
     triads, measured = Triads(TRIADS, TIES, BOUNDS, CLOSES), EDGES[COUNTED].T.copy()
     scene = Scene(np.arange(len(u)), schedule, pairs, triads, measured, COUNTED.sum())

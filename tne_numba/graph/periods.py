@@ -60,7 +60,9 @@ class Periods:
             whole = [max(min(math.ceil(edge), 2**63 - 1), 1 - 2**63) for edge in edges]
             bounds, nudge = np.array(whole, np.int64).reshape(2, -1).T, 1
         else:
-            bounds = np.array([float(min(edge, 1e308)) for edge in edges]).reshape(2, -1).T
+            bounds = (
+                np.array([float(min(edge, Fraction(1e308))) for edge in edges]).reshape(2, -1).T
+            )
             nudge = 2 * rounding(bounds[: self.count]).max(initial=0)
         if self.closed:
             bounds[self.count - 1, 1] += nudge
