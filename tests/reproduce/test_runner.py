@@ -47,6 +47,7 @@ def scores(outcomes):
     return [[result for result in outcome.results if result.task != "time"] for outcome in outcomes]
 
 
+LOOPBACK = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 GOOD = [cell(LINE(n_components=8, n_jobs=1), seed) for seed in range(3)]
 
 
@@ -121,13 +122,22 @@ def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_dies(tmp_path, ex
     distributed = pytest.importorskip("distributed")
     fuse = tmp_path / "fuse"
     fuse.touch()
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as cluster:
+    with distributed.LocalCluster(n_workers=2, **LOOPBACK) as cluster:
         grid = [*GOOD, cell(Fragile(fuse=str(fuse)))]
         *good, retried = run_cells(grid, tmp_path / "cells", scheduler=cluster.scheduler_address)
     assert scores(good) == expected
     assert not fuse.exists() and retried.results and retried.error is None
+
+
+def test_a_lone_dask_worker_runs_the_cells_and_a_killer_is_reported(tmp_path, expected):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=1, scheduler_kwargs={"allowed_failures": 0}, **LOOPBACK
+    ) as cluster:
+        grid = [cell(Fragile("die")), GOOD[0]]
+        died, good = run_cells(grid, tmp_path, scheduler=cluster.scheduler_address)
+    assert "killed its worker" in died.error
+    assert scores([good]) == expected[:1]
 
 
 def test_the_quick_run_has_every_method_and_repeats_sets_all_seeds():

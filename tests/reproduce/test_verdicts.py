@@ -54,6 +54,7 @@ def test_a_term_is_judged_in_plain_words(without, words):
 def invented(score):
     """Results in every place of the papers' grids, with the mean `score(cell)`."""
     recalls = [("recommendation", "held out", f"recall@{k}") for k in TOPS]
+    recalls.append(("recommendation", "held out", "precision@10"))
     tasks = ("classification", "links", "reconstruction", "prediction")
     tasks += ("changed-reconstruction", "changed-prediction")
     measures = [(task, how, "f1") for task in tasks for how in ("as published", "held out")]

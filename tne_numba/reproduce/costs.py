@@ -18,10 +18,10 @@ _FIT = {
     "DynamicTriad": (0.1, 0.6),
     "HTNE": (0.2, 6.5),
     "M2DNE": (0.2, 7.0),
-    "MTNE.paper()": (1.2, 5.0),
+    "MTNE.paper()": (2.2, 10.0),
     "MTNE()": (1.5, 4.5),
-    "BiDNE.paper()": (0.3, 0.8),
-    "BiDNE()": (0.3, 1.2),
+    "BiDNE.paper()": (0.5, 1.0),
+    "BiDNE()": (0.5, 1.3),
     "Forecaster()": (2.5, 10.0),
     "EdgeBank": (0.6, 1.5),
 }
@@ -41,7 +41,7 @@ _SIZE = {
     "academic": 6.0,
 }
 # The published model searches all of a node's history, which is long where few nodes call much.
-_SIZE_FOR = {("MTNE.paper()", "reality-call"): 1.1}
+_SIZE_FOR = {("MTNE.paper()", "reality-call"): 1.4}
 _SHARED_FITS = (
     {"classification", "links", "attention"},
     {"later-links", "recommendation"},

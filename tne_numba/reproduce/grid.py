@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from tne_numba.evaluation.steps import ADJACENCY
 from tne_numba.reproduce import costs, methods
 from tne_numba.reproduce.cell import DYGLIB_SETS, Cell
 from tne_numba.reproduce.methods import BIDNE_FACES, FORECASTER, MTNE_FACES
@@ -81,7 +82,7 @@ FULL = Scope(
     more_stepped=("academic",),
     seeds=3,
     allowance=13.0,
-    own_allowance=28.0,
+    own_allowance=25.0,
 )
 QUICK = Scope(
     "quick",
@@ -131,9 +132,9 @@ def _points(sweeps: dict[str, Any]) -> list[tuple[str, float]]:
 
 def _facts(scope: Scope) -> Iterator[Cell]:
     for dataset in dict.fromkeys((*scope.labelled, *scope.linked, *scope.stepped)):
-        yield _cell("facts", dataset, methods.LOOK_UP, "sizes")
+        yield Cell("facts", dataset, "network", "", 0, ("sizes",), ADJACENCY)
     for dataset in scope.stepped:
-        yield _cell("facts", dataset, methods.LOOK_UP, "changes")
+        yield Cell("facts", dataset, "network", "", 0, ("changes",), ADJACENCY)
 
 
 def _mtne(scope: Scope) -> Iterator[Cell]:

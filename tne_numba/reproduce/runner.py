@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import logging
 import time
-from collections.abc import Iterator
+import traceback
+from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import joblib
 from tqdm import tqdm
@@ -20,6 +22,7 @@ from tne_numba.reproduce.cell import Cell, Outcome, run_cell
 
 log = logging.getLogger("tne_numba")
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+_KILLED = "it killed its worker, perhaps for lack of memory"
 _NOTICE_SECONDS = 30  # between lines of progress, where there is no terminal for a bar
 
 
@@ -37,20 +40,26 @@ def run_cells(
     waiting = {key: cell for key, cell in zip(keys, cells, strict=True) if key not in outcomes}
     log.info("%d cells to run, %d kept from an earlier run", len(waiting), len(outcomes))
     if waiting:
-        with _backend(n_jobs, scheduler) as deaths:
-            for outcome in _shown(_survive(_ordered(waiting), deaths), waiting, verbose):
+        ordered = _ordered(waiting)
+        ending = _locally(ordered, n_jobs) if scheduler is None else _on_dask(ordered, scheduler)
+        with closing(ending):
+            for outcome in _shown(ending, waiting, verbose):
                 outcomes[outcome.key] = outcome
-                if outcome.error:
-                    log.warning("failed: %s: %s", waiting[outcome.key], last_line(outcome.error))
-                else:
-                    with replacing(folder / f"{outcome.key}.json") as file:
-                        file.write(json.dumps(outcome.results).encode())
+                _keep(outcome, waiting[outcome.key], folder)
     return [outcomes[key] for key in keys]
 
 
 def last_line(error: str) -> str:
     """The message at the end of a traceback."""
     return error.strip().splitlines()[-1]
+
+
+def _keep(outcome: Outcome, cell: Cell, folder: Path) -> None:
+    if outcome.error:
+        log.warning("failed: %s: %s", cell, last_line(outcome.error))
+        return
+    with replacing(folder / f"{outcome.key}.json") as file:
+        file.write(json.dumps(outcome.results).encode())
 
 
 def _read(folder: Path, key: str) -> Outcome | None:
@@ -71,46 +80,61 @@ def _ordered(cells: dict[str, Cell]) -> dict[str, Cell]:
     return {key: cells[key] for key in (*shortest.values(), *longest)}
 
 
-@contextmanager
-def _backend(n_jobs: int, scheduler: str | None) -> Iterator[type[Exception]]:
-    """Point joblib at the workers, and give the error by which it tells that one has died."""
-    if scheduler is None:
-        with joblib.parallel_config("loky", n_jobs=n_jobs, inner_max_num_threads=1):
-            yield BrokenExecutor
-        return
-    distributed = require("distributed", "dask")
-    try:
-        client = distributed.Client(scheduler)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from error
-    with client:
-        if not client.nthreads():
-            log.warning("waiting for a worker to join %s", scheduler)
-            client.wait_for_workers(1)
-        with joblib.parallel_config("dask", n_jobs=max(2, sum(client.nthreads().values()))):
-            yield distributed.KilledWorker
+def _locally(cells: dict[str, Cell], n_jobs: int) -> Generator[Outcome, None, None]:
+    """Run through joblib. When a process dies, the cells under way are tried one at a time."""
 
+    def parallel(chosen: dict[str, Cell]) -> Iterator[Outcome]:
+        jobs = (joblib.delayed(run_cell)(cell, key) for key, cell in chosen.items())
+        return joblib.Parallel(n_jobs, batch_size=1, return_as="generator_unordered")(jobs)
 
-def _survive(cells: dict[str, Cell], deaths: type[Exception]) -> Iterator[Outcome]:
-    """Run all cells. When a worker dies, those that were under way are tried one at a time."""
     waiting = dict(cells)
     while waiting:
         try:
-            for outcome in _parallel(dict(waiting)):
+            for outcome in parallel(dict(waiting)):
                 del waiting[outcome.key]
                 yield outcome
-        except deaths:
+        except BrokenExecutor:
             log.warning("a worker died; trying its cells one at a time")
-            for key in list(waiting)[: joblib.effective_n_jobs(None)]:
+            for key in list(waiting)[: joblib.effective_n_jobs(n_jobs)]:
                 try:
-                    yield from _parallel({key: waiting.pop(key)})
-                except deaths:
-                    yield Outcome(key, [], "it killed its worker, perhaps for lack of memory")
+                    yield from parallel({key: waiting.pop(key)})
+                except BrokenExecutor:
+                    yield Outcome(key, [], _KILLED)
 
 
-def _parallel(cells: dict[str, Cell]) -> Iterator[Outcome]:
-    jobs = (joblib.delayed(run_cell)(cell, key) for key, cell in cells.items())
-    return joblib.Parallel(batch_size=1, return_as="generator_unordered")(jobs)
+def _on_dask(cells: dict[str, Cell], address: str) -> Generator[Outcome, None, None]:
+    """Run on a cluster, whose scheduler hands a dead worker's cells to others a few times."""
+    distributed = require("distributed", "dask")
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client:
+        if not client.nthreads():
+            log.warning("waiting for a worker to join %s", address)
+        suspects = []  # Dask blames all that a dead worker held, so each is tried again alone
+        for outcome in _submit(client, cells):
+            if outcome.error == _KILLED:
+                suspects.append(outcome.key)
+            else:
+                yield outcome
+        for key in suspects:
+            yield from _submit(client, {key: cells[key]})
+
+
+def _submit(client: Any, cells: dict[str, Cell]) -> Iterator[Outcome]:
+    distributed = require("distributed", "dask")
+    keys = {
+        client.submit(run_cell, cell, key, priority=-place, pure=False): key
+        for place, (key, cell) in enumerate(cells.items())
+    }
+    for future in distributed.as_completed(keys, loop=client.loop):
+        try:
+            yield future.result()
+        except distributed.KilledWorker:
+            yield Outcome(keys[future], [], _KILLED)
+        except Exception:  # the worker lacks the package, say, or the scheduler is gone
+            yield Outcome(keys[future], [], traceback.format_exc())
 
 
 def _shown(outcomes: Iterator[Outcome], cells: dict[str, Cell], verbose: bool) -> Iterator[Outcome]:

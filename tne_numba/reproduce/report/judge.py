@@ -87,8 +87,10 @@ def helps(
         plainly = "helps"
     elif wins > losses and mean > noise:
         plainly = "helps only in places"
+    elif losses > wins and mean < -noise:
+        plainly = "does harm"
     else:
-        plainly = "does harm" if losses > wins and mean < -noise else "adds nothing"
+        plainly = "adds nothing on balance" if wins else "adds nothing"
     counted = tally(gaps, "better", "worse")
     evidence = f"{what} {plainly}: {counted}; {points(mean)} points on average."
     return decide(model, holds, evidence, gaps)

@@ -30,6 +30,7 @@ def mtne_claims(results: Results, scope: Scope) -> Claims:
     links = [Measure("mtne", name, "links") for name in scope.linked if name != "dblp"]
     later = [measure._replace(protocol=HELD_OUT) for measure in links]
     recalls = [recall_at(name) for name in scope.linked]
+    precisions = [measure._replace(metric="precision@10") for measure in recalls]
     swept = [Measure("mtne", name, "classification") for name in scope.mtne_swept]
     every, no_triads = [*classes, *links, *later, *recalls], variant("max_triads", 0)
 
@@ -45,10 +46,13 @@ def mtne_claims(results: Results, scope: Scope) -> Claims:
         best("It is best at link prediction on every network (Table 4)", links),
         best("That lead carries over to edges that it has not seen (our test)", later),
         best("It is best at recommending new partners (Table 5)", recalls),
-        best("…and on Mobile at every list length (Table 6)", [recall_at(MOBILE, k) for k in TOPS]),
+        best(
+            "It is best at every list length on Mobile's stand-in (Table 6)",
+            [recall_at(MOBILE, k) for k in TOPS],
+        ),
         of_both(
             "The published figures are reached on the paper's own networks",
-            lambda face: _reaches(results, face, [*classes, *links, *recalls]),
+            lambda face: _reaches(results, face, [*classes, *links, *precisions, *recalls]),
         ),
         of_both(
             "Triads are what improves the vectors",
@@ -76,7 +80,7 @@ def _reaches(results: Results, face: str, measures: Sequence[Measure]) -> Verdic
             gaps.append(difference(ours, Score(theirs, 0, 1, 0)))
             if gaps[-1].sign < 0:
                 figures = f"{percent(ours.mean)} against {percent(theirs)}"
-                short.append(f"{measure.dataset} {measure.task} {figures}")
+                short.append(f"{measure.dataset} {measure.task} {measure.metric} {figures}")
     if not gaps:
         return judge.missing(face)
     evidence = f"Ours are {judge.tally(gaps, 'higher', 'lower')}."
