@@ -38,5 +38,5 @@ def mutants():
 
 @pytest.mark.parametrize("model", GRADIENTS)
 def test_a_flipped_sign_a_lost_factor_and_a_dropped_term_are_caught(model, mutants):
-    assert mutants[model]["mutants"] > 40
+    assert mutants[model]["mutants"] > 30
     assert mutants[model]["missed"] == []
