@@ -207,7 +207,7 @@ def respond(sides: Sides, s: int, nodes: Nodes, owed: Owed, rate: float, part: f
         if k == 0:
             loss = -part * math.log(right)
         else:
-            likelihood *= right
+            likelihood *= np.float64(right)
         strength = -TWO * rate * g
         add_scaled(owed.rows, owed.anchor[s, 0], nodes.vectors, y, g)
         pull(nodes.vectors, sides.node[s], y, clip(strength * (part if k == 0 else ONE), HALF))

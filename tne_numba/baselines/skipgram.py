@@ -55,7 +55,7 @@ def _step(
             if ends[i, k] >= 0:
                 right = sigmoid(slopes[k] if k == 0 else -slopes[k])
                 slopes[k] = right - 1 if k == 0 else 1 - right
-                likelihood *= right
+                likelihood *= np.float64(right)
                 if likelihood < 1e-200:  # one logarithm serves hundreds of terms
                     loss, likelihood = loss - math.log(likelihood), 1.0
         for k in range(len(slopes)):

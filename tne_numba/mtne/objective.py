@@ -144,7 +144,7 @@ def sgd_step(
         for k in range(width):
             sign = ONE if k == 0 else -ONE
             right = sigmoid(sign * work.intensity[k]) if candidate(batch, i, k) >= 0 else ONE
-            likelihood *= right
+            likelihood *= np.float64(right)
             work.g[k] = weight * sign * (right - ONE)
         loss -= weight * math.log(likelihood + 1e-300)
 
