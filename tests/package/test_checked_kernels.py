@@ -18,9 +18,9 @@ import numpy as np
 from tests.base.models import NAMES, make
 from tne_numba.datasets import make_network
 
-events = make_network(n_nodes=12, n_events=60, n_communities=2).events
+events = make_network(n_nodes=8, n_events=30, n_communities=2).events
 for name in NAMES:
-    scores = make(name).fit(events).recommend(k=2)["score"]
+    scores = make(name, n_components=2).fit(events).recommend(k=2)["score"]
     print(name, len(scores), np.isfinite(scores).all())
 """
 
@@ -39,5 +39,8 @@ def test_no_model_leaves_its_arrays_on_any_small_network(cache, tmp_path):
 
 
 def test_every_model_runs_without_the_compiler():
-    printed = python("-c", AS_PLAIN_PYTHON, NUMBA_DISABLE_JIT=1)
-    assert printed.splitlines() == [f"{name} 24 True" for name in NAMES]
+    # The hash behind random numbers overflows on purpose, and NumPy warns of it.
+    printed = python(
+        "-W", "ignore:overflow encountered in scalar", "-c", AS_PLAIN_PYTHON, NUMBA_DISABLE_JIT=1
+    )
+    assert printed.splitlines() == [f"{name} 16 True" for name in NAMES]

@@ -61,6 +61,7 @@ def test_the_reference_names_everything_public():
     names = {name for package in packages for name in package.__all__}
     for cls in (tne.MTNE, tne.BiDNE, tne.Forecaster, tne.NodeVectors, tne.Events):
         ours = [base for base in cls.__mro__ if base.__module__.startswith("tne_numba")]
-        names |= {name for base in ours for name in vars(base) if not name.startswith("_")}
+        # scikit-learn adds `set_fit_request` and the like to each class.
+        names |= {name for base in ours for name in vars(base) if not re.match("_|set_", name)}
     code = " ".join(re.findall(r"`([^`]+)`", pages.prose(ROOT / "docs" / "reference.md")))
     assert names - set(re.findall(r"\w+", code)) == set()
