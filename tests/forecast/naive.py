@@ -23,7 +23,9 @@ def features(events, scales, x, y, t, distance):
 
     def timeline(entries):
         times = sorted(e[2] for e in entries)
-        marks = [fresh(times[k]) if len(times) >= max(-k, 1) else 0 for k in (0, -1, -2, -5)]
+        moments = [*times[:1], *sorted(set(times), reverse=True)[:4]]
+        marks = [fresh(time) for time in moments] + [0] * (5 - len(moments))
+        marks.append(times.count(times[-1]) if times else 0)
         sums = [10 * sum(e[3] * math.exp((e[2] - t) / s) for e in entries) for s in scales]
         return [len(times), *marks, *sums]
 
@@ -61,7 +63,8 @@ def features(events, scales, x, y, t, distance):
 
     moment = [fresh(past[-min(k, len(past))][2]) if past else 0 for k in (1, 10, 100, 1000)]
     vectors = [0, 0, 0] if distance is None else [1, distance, 2 / (distance + 0.05)]
-    pair = timeline(between(x, y)) + timeline(between(y, x)) + turns(x, y) + turns(y, x)
+    back = (y, x) if x != y else (-1, -1)  # a self-loop has one direction
+    pair = timeline(between(x, y)) + timeline(between(*back)) + turns(x, y) + turns(*back)
     contacts = [*totals, *by_scale, *by_type.ravel()]
     since = past[len(past) * 9 // 10][2] if past else 0
     lately = [sum(e[2] >= since for e in entries) for entries in lines(y)]

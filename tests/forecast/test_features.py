@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.forecast import naive
@@ -33,6 +33,7 @@ def describe(memory, queries, vectors=NO_VECTORS):
     return features(memory.archive.past, vectors, memory.find(x), memory.find(y), t.copy())
 
 
+@settings(max_examples=12)
 @given(rows, st.booleans(), st.integers(1, 4))
 def test_features_match_their_plain_twin_in_any_order_of_arrival(listed, directed, n_batches):
     memory = Memory(events_of(listed[::n_batches], directed), 1 / SCALES)

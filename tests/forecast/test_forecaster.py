@@ -178,6 +178,12 @@ def test_tiny_networks_get_finite_answers(rows):
     assert np.isfinite(model.recommend()["score"]).all()
 
 
+def test_a_network_with_one_time_recommends_friends_of_friends():
+    static = frame_of([(1, 2, 0), (3, 4, 0), (4, 5, 0), (5, 6, 0)])
+    best = tne.Forecaster().fit(static).recommend([3], k=2)
+    assert best["candidate"].tolist() == [4, 5]
+
+
 def test_dates_and_units_change_nothing(frame, fitted):
     dated = frame.assign(time=pd.Timestamp("2024-01-01") + pd.to_timedelta(frame["time"], "h"))
     model = tne.Forecaster().fit(dated[:2000])

@@ -144,7 +144,7 @@ class LinkModel(Model):
     def _queries(
         self, sources: Ids, targets: Ids, times: Any
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        """Rows and times of equal length. An unseen id is -1; as its own target, -2 and -2."""
+        """Rows and times of equal length. An unseen source is -1; another unseen target, -2."""
         memory = self.memory_
         columns = [id_array(sources), id_array(targets)]
         columns += [] if times is None else [memory.times(times)]
@@ -155,8 +155,8 @@ class LinkModel(Model):
         source, target = memory.find(sources, side=False), memory.find(targets, side=True)
         unseen = np.flatnonzero((source < 0) & (target < 0))
         texts = zip(id_texts(sources[unseen]), id_texts(targets[unseen]), strict=True)
-        loops = unseen[np.array([x == y for x, y in texts], dtype=bool)]
-        source[loops] = target[loops] = -2
+        apart = unseen[np.array([x != y for x, y in texts], dtype=bool)]
+        target[apart] = -2
         return source, target, np.array(time[0]) if time else None
 
     def _now(self, n: int) -> np.ndarray:

@@ -16,13 +16,13 @@ from tne_numba.engine.workers import Workers
 from tne_numba.forecast.base import LinkModel, Pairs, leaders
 from tne_numba.forecast.explain import Explanation, score_parts, shared_contacts
 from tne_numba.forecast.features import N_FEATURES, N_SCALES, features, time_scales
-from tne_numba.forecast.lessons import link_score, plain_odds
+from tne_numba.forecast.lessons import link_score
 from tne_numba.forecast.memory import Memory
 from tne_numba.forecast.network import Network, count_params
 from tne_numba.forecast.samples import Sampler
 from tne_numba.forecast.shortlist import Shortlist
 from tne_numba.forecast.timelines import after
-from tne_numba.forecast.training import Plan, layer_sizes, train
+from tne_numba.forecast.training import Plan, layer_sizes, rule_of_thumb, train
 from tne_numba.forecast.vectors import STAGES, learn_vectors, restore_vectors
 from tne_numba.graph.events import Events
 from tne_numba.io.model_file import Saved
@@ -79,7 +79,7 @@ class Forecaster(LinkModel):
         n_hidden: int = 64,
         n_epochs: int | str = "auto",
         n_negatives: int = 3,
-        historical_share: float = 0.06,
+        historical_share: float = 0.15,
         max_samples: int = 40_000,
         n_candidates: int = 1000,
         learning_rate: float = 0.005,
@@ -137,11 +137,13 @@ class Forecaster(LinkModel):
         filed = trainer.submit(self.memory_.targets)  # builds the archive, beside the vectors
         self.vectors_ = learn_vectors(events, self.n_components, trainer)
         allowed = filed.result()
-        plans = self._plan(6, weight_decay=0.1), self._plan(2, weight_decay=2.0)
+        plans = self._plan(6, weight_decay=0.6), self._plan(2, weight_decay=2.0)
         with trainer.progress(sum(plan.n_epochs for plan in plans), "epochs") as bar:
             ahead = trainer.submit(self._learn_outlook, allowed, plans[1], trainer, bar)
             self.next_event_, self.loss_curve_ = self._learn_next_event(plans[0], trainer, bar)
-            self.outlook_ = ahead.result() or plain_odds(self.next_event_)
+            self.outlook_ = ahead.result() or rule_of_thumb(self.n_hidden)
+        if events.time[0] == events.time[-1]:  # no sample had a history
+            self.next_event_ = self.outlook_
 
     def _plan(self, n_epochs: int, weight_decay: float) -> Plan:
         n_epochs = n_epochs if self.n_epochs == "auto" else int(self.n_epochs)

@@ -19,9 +19,9 @@ from tne_numba.forecast.vectors import REACH, Vectors, distance_at
 N_SCALES = 6
 MAX_CONTACTS = 128  # shared contacts are sought among so many of the latest partners
 
-# A timeline's columns: its count; the freshness of its first, last, 2nd-last and 5th-last entry;
-# and its Hawkes sum at each time scale.
-_LINE = 5 + N_SCALES
+# A timeline's columns: its count; the freshness of its first entry, and of its last four
+# distinct times; how many entries share the last time; and its Hawkes sum at each time scale.
+_LINE = 7 + N_SCALES
 # The groups of columns, by their first.
 MOMENT = 0  # the freshness of the network's last, 10th-last, 100th-last and 1000th-last event
 SOURCE = MOMENT + 4  # three timelines: SENT, RECEIVED, MET
@@ -64,6 +64,7 @@ def _describe(
     time: np.ndarray,
     found: np.ndarray,
 ) -> None:
+    lately = time[0] if len(time) else 0
     for i in range(len(source)):
         x, y, t, row = source[i], target[i], time[i], found[i]
         same_source = i > 0 and x == source[i - 1] and t == time[i - 1]
@@ -71,11 +72,12 @@ def _describe(
             for column in range(TARGET):
                 row[column] = found[i - 1, column]
         else:
-            _moment(past, t, row)
+            lately = _moment(past, t, row)
         for line in range(3 if same_source else 0, 6):
             node, role = (x, line) if line < 3 else (y, line - 3)
-            _timeline(past.nodes, 3 * node + role, t, row, SOURCE + line * _LINE)
-        _lately(past, y, t, row)
+            last = _timeline(past.nodes, 3 * node + role, t, row, SOURCE + line * _LINE)
+            if line >= 3 and last >= 0 and past.nodes.time[last] >= lately:
+                row[_LATELY + role] = last + 1 - before(past.nodes, 3 * y + role, lately)[1]
         d = distance_at(vectors, x, y, t)
         if d >= 0:
             row[VECTORS], row[VECTORS + 1], row[VECTORS + 2] = 1, d, REACH / (d + 0.05)
@@ -90,13 +92,14 @@ def _freshness(book: Timelines, age: float) -> float:
 
 
 @inline
-def _moment(past: Past, t: float, row: np.ndarray) -> None:
-    """How busy the whole network is: an age means less at night."""
+def _moment(past: Past, t: float, row: np.ndarray) -> float:
+    """Describe how busy the whole network is; return when the last tenth of its events began."""
     start, stop = before(past.network, 0, t)
     for k, back in enumerate((1, 10, 100, 1000)):
         if stop > start:
             age = t - past.network.time[max(stop - back, start)]
             row[MOMENT + k] = _freshness(past.nodes, age)
+    return past.network.time[start + (stop - start) * 9 // 10] if stop > start else t
 
 
 @inline
@@ -106,22 +109,21 @@ def _timeline(book: Timelines, line: int, t: float, row: np.ndarray, column: int
     if stop == start:
         return -1
     row[column] = stop - start
-    for k, entry in enumerate((start, stop - 1, stop - 2, stop - 5)):
-        if entry >= start:
-            row[column + 1 + k] = _freshness(book, t - book.time[entry])
+    row[column + 1] = _freshness(book, t - book.time[start])
+    entry = stop - 1
+    for k in range(4):
+        moment = book.time[entry]
+        row[column + 2 + k] = _freshness(book, t - moment)
+        tied = entry > start and book.time[entry - 1] == moment
+        entry = (before(book, line, moment)[1] if tied else entry) - 1
+        if k == 0:
+            row[column + 6] = stop - 1 - entry
+        if entry < start:
+            break
     for scale in range(N_SCALES):
         left = decay(book, scale, t - book.time[stop - 1])
-        row[column + 5 + scale] = 10 * book.excitation[stop - 1, scale] * left
+        row[column + 7 + scale] = 10 * book.excitation[stop - 1, scale] * left
     return stop - 1
-
-
-@inline
-def _lately(past: Past, y: int, t: float, row: np.ndarray) -> None:
-    start, stop = before(past.network, 0, t)
-    for role in range(3 if stop > start else 0):
-        since = past.network.time[start + (stop - start) * 9 // 10]
-        line = 3 * y + role
-        row[_LATELY + role] = before(past.nodes, line, t)[1] - before(past.nodes, line, since)[1]
 
 
 @inline
@@ -156,8 +158,9 @@ def _contacts(past: Past, x: int, y: int, t: float, row: np.ndarray) -> None:
         row[CONTACTS + 4] += share * math.log(np.float32(min(near_count, far_count)))
         row[CONTACTS + 5] += 100 * (near_count / n_partners) * (far_count / n_partners)
         for scale in range(N_SCALES):
-            row[_BY_SCALE + scale] += 10 * share * decay(past.nodes, scale, age)
-        row[_BY_TYPE + kind] += 10 * share * decay(past.nodes, N_SCALES - 1, age)
-        row[_BY_TYPE + 9 + kind] += 10 * share * decay(past.nodes, N_SCALES - 3, age)
+            excitation = 10 * share * decay(past.nodes, scale, age)
+            row[_BY_SCALE + scale] += excitation
+            if scale in (N_SCALES - 1, N_SCALES - 3):
+                row[_BY_TYPE + kind + (0 if scale == N_SCALES - 1 else 9)] += excitation
     if row[CONTACTS] > 0:  # the cosine of the two sets of partners
         row[CONTACTS + 3] = 100 * row[CONTACTS] / math.sqrt((stop - start) * degree(past, other, t))

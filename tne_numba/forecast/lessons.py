@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tne_numba.forecast.network import Network, cross_entropy
+from tne_numba.forecast.network import cross_entropy
 
 REAL, RANDOM, HISTORICAL = range(3)  # the next-event network's outputs
 
@@ -55,12 +55,3 @@ def link_score(outputs: np.ndarray, historical_share: float) -> np.ndarray:
         random, old = np.log([1 - historical_share, historical_share]).tolist()
     against = np.logaddexp(outputs[:, RANDOM] + random, outputs[:, HISTORICAL] + old)
     return outputs[:, REAL] - against
-
-
-def plain_odds(network: Network) -> Network:
-    """A copy of a next-event network whose first output is real against random: an outlook."""
-    copy = Network(network.sizes, network.params.copy())
-    W, b = copy.layers(copy.params)[-1]
-    W[:, REAL] -= W[:, RANDOM]
-    b[REAL] -= b[RANDOM]
-    return copy

@@ -9,9 +9,9 @@ import numpy as np
 
 from tne_numba.engine.lanes import LANES
 from tne_numba.engine.trainer import Trainer
-from tne_numba.forecast.features import N_FEATURES
+from tne_numba.forecast.features import CONTACTS, N_FEATURES, PAIR, PAIR_BACK
 from tne_numba.forecast.lessons import Lesson
-from tne_numba.forecast.network import Adam, Network, random_network
+from tne_numba.forecast.network import Adam, Network, count_params, random_network
 
 
 class Plan(NamedTuple):
@@ -54,6 +54,17 @@ def train(
             bar.update(1)
         network.absorb(center, spread)
     return network, losses
+
+
+def rule_of_thumb(n_hidden: int) -> Network:
+    """For events that teach nothing: the pair's events, plus its shared contacts, in logs."""
+    sizes = layer_sizes(n_hidden)
+    network = Network(sizes, np.zeros(count_params(sizes), dtype=np.float32))
+    first, *others = (W for W, _ in network.layers(network.params))
+    first[[PAIR, PAIR_BACK, CONTACTS + 1], 0] = 2, 2, 1
+    for W in others:
+        W[0, 0] = 1
+    return network
 
 
 def _standardise(inputs: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
