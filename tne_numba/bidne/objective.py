@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -39,19 +40,25 @@ class Shared:
     growth: Growth
 
 
+class Anchors(NamedTuple):
+    """What `smoothness` holds a scene's first rows to: row i to `vectors[rows[i]]`."""
+
+    vectors: np.ndarray
+    rows: np.ndarray
+
+
 class SnapshotObjective(Objective):
     """Trains `vectors`, the rows of a scene, in place.
 
     Args:
         step_number: The entry of the growth law that the scene's counted edges stand for.
-        anchors: The earlier vectors of the first rows, which `smoothness` holds them to.
     """
 
     def __init__(
         self,
         scene: Scene,
         vectors: np.ndarray,
-        anchors: np.ndarray,
+        anchors: Anchors,
         common: Shared,
         step_number: int,
         settings: Settings,
@@ -94,7 +101,7 @@ class SnapshotObjective(Objective):
         loss = self._finish_closure(workers, rate) + self._growth_loss
         if smoothness := self.settings.smoothness:
             args = self.vectors, self.anchors, self.scene.pairs.graph, float(smoothness), rate
-            loss += sum(workers.ranges(smooth_step, len(self.anchors), *args, grain=_GRAIN))
+            loss += sum(workers.ranges(smooth_step, len(self.anchors.rows), *args, grain=_GRAIN))
         self._other_losses.append(loss)
         self._measure_growth()
         if self._rates:
@@ -192,7 +199,7 @@ def smooth_step(
     start: int,
     stop: int,
     u: np.ndarray,
-    anchors: np.ndarray,
+    anchors: Anchors,
     graph: Adjacency,
     smoothness: float,
     rate: float,
@@ -201,8 +208,8 @@ def smooth_step(
     total = 0.0
     for i in range(start, stop):
         dl_dd = smoothness * (graph.indptr[i + 1] - graph.indptr[i])
-        total += dl_dd * distance(u, i, anchors, i)
-        pull_toward(u, i, anchors, i, clip(2 * rate * dl_dd, 1.0))
+        total += dl_dd * distance(u, i, anchors.vectors, anchors.rows[i])
+        pull_toward(u, i, anchors.vectors, anchors.rows[i], clip(2 * rate * dl_dd, 1.0))
     return total
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tne_numba.bidne.growth import Growth, count_growth
-from tne_numba.bidne.objective import Shared, SnapshotObjective
+from tne_numba.bidne.objective import Anchors, Shared, SnapshotObjective
 from tne_numba.bidne.partitions import Partitions
 from tne_numba.bidne.scene import Layer, Scene, build_scene, layer, memory_length
 from tne_numba.bidne.settings import Settings
@@ -77,30 +77,35 @@ class Training:
 
     def _causal(self, scenes: Iterator[Scene], common: Shared) -> None:
         """Each snapshot in turn starts from the vectors before it, and is never touched again."""
-        settings, graphs = self.settings, self.graphs
+        graphs = self.graphs
         latest = self.bands.random(graphs.events.n_nodes, self._seed(_VECTORS), _START_LENGTH)
         for a, trained in enumerate(self.done):
             latest[graphs.active(a)] = self.bands.widen(trained.vectors)
         with self.trainer.progress(len(graphs) - len(self.done), "snapshots") as bar:
             for a, scene in enumerate(scenes, len(self.done)):
-                vectors = zero_rows(len(scene.nodes), latest.shape[1])
-                latest.take(scene.nodes, axis=0, out=vectors, mode="clip")
-                active = graphs.active(a)
-                n_old = np.searchsorted(active, graphs.n_seen[a - 1]) if a else 0
-                anchors = vectors[: n_old if settings.smoothness else 0].copy()
-                objective = SnapshotObjective(scene, vectors, anchors, common, a - 1, settings)
-                rates = self._rates(scene.schedule.n_samples, 1 - n_old / max(len(active), 1))
-                losses = objective.run(self.trainer, rates, self._seed(_EPOCHS, a))
-                latest[active] = vectors[: len(active)]
-                self._record(objective, losses)
+                self._advance(a, scene, latest, common)
                 bar.update()
+
+    def _advance(self, a: int, scene: Scene, latest: np.ndarray, common: Shared) -> None:
+        """Train snapshot a from each node's `latest` vector, and bring those up to date."""
+        vectors = zero_rows(len(scene.nodes), latest.shape[1])
+        latest.take(scene.nodes, axis=0, out=vectors, mode="clip")
+        active = self.graphs.active(a)
+        returning = active[: np.searchsorted(active, self.graphs.n_seen[a - 1]) if a else 0]
+        anchors = Anchors(latest, returning)
+        objective = SnapshotObjective(scene, vectors, anchors, common, a - 1, self.settings)
+        rates = self._rates(scene.schedule.n_samples, 1 - len(returning) / max(len(active), 1))
+        losses = objective.run(self.trainer, rates, self._seed(_EPOCHS, a))
+        latest[active] = vectors[: len(active)]
+        self._record(objective, losses)
 
     def _retrospective(self, scenes: Iterator[Scene], common: Shared) -> None:
         """Each snapshot starts from random vectors, and each epoch goes through them all."""
         settings, objectives = self.settings, []
         for a, scene in enumerate(scenes):
             vectors = self.bands.random(len(scene.nodes), self._seed(_VECTORS, a), _START_LENGTH)
-            objectives.append(SnapshotObjective(scene, vectors, vectors[:0], common, a, settings))
+            free = Anchors(vectors, scene.nodes[:0])
+            objectives.append(SnapshotObjective(scene, vectors, free, common, a, settings))
         rates = self._rates(max(each.scene.schedule.n_samples for each in objectives), 1)
         losses = np.zeros((len(objectives), len(rates) - 1))
         with self.trainer.progress(losses.shape[1], "epochs") as bar:

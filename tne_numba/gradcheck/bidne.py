@@ -13,7 +13,7 @@ from scipy import sparse
 
 from tne_numba.bidne.estimator import BiDNE
 from tne_numba.bidne.growth import Growth
-from tne_numba.bidne.objective import THETA_PACE, Shared, SnapshotObjective
+from tne_numba.bidne.objective import THETA_PACE, Anchors, Shared, SnapshotObjective
 from tne_numba.bidne.scene import Pairs, Scene
 from tne_numba.bidne.settings import Settings
 from tne_numba.bidne.triads import Triads
@@ -132,7 +132,8 @@ def _objective(u: np.ndarray, theta: np.ndarray, settings: Settings) -> Snapshot
     scene = Scene(np.arange(len(u)), schedule, pairs, triads, measured, COUNTED.sum())
     logarithmic = settings.growth_loss == "log"
     growth = _HeldLaw(NODES, PAIRS, REAL, SIZES.copy(), AFFINITIES.copy(), LAW, logarithmic)
-    common, anchors = Shared(bands.widen(theta[None]), growth), bands.widen(EARLIER[:ACTIVE])
+    common = Shared(bands.widen(theta[None]), growth)
+    anchors = Anchors(bands.widen(EARLIER), np.arange(ACTIVE))
     return SnapshotObjective(scene, bands.widen(u), anchors, common, STEP, settings)
 
 
