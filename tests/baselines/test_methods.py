@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 import tne_numba as tne
 from tne_numba.baselines import HTNE, LINE, M2DNE, TNE, DeepWalk, DynamicTriad, GraRep, Node2Vec
 from tne_numba.datasets import make_network
+from tne_numba.evaluation.nodes import node_classification
 
 METHODS = [DeepWalk, Node2Vec, LINE, GraRep, TNE, DynamicTriad, HTNE, M2DNE]
 each_method = pytest.mark.parametrize("method", METHODS)
@@ -30,6 +31,7 @@ OTHER_VALUES = {
     "snapshots": 3,
     "smoothness": 2,
     "margin": 0.2,
+    "init_passes": 0,
     "beta_triad": 0,
     "beta_growth": 0,
     "n_neighbours": 1,
@@ -163,3 +165,9 @@ def test_tne_rows_are_non_negative_and_of_unit_length():
     vectors = quick(TNE).fit(network().events).embedding_
     assert vectors.min() >= 0
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
+
+
+def test_dynamictriad_compares_nodes_last_seen_in_different_snapshots():
+    data = make_network(600, 5000, 3, mixing=0.05)
+    model = DynamicTriad(snapshots=40).fit(data.events)
+    assert node_classification(model.embedding_, model.nodes_, data.labels)["f1"] > 0.9

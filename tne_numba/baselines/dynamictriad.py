@@ -14,7 +14,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tne_numba.base.params import POSITIVE, Rule, number
+from tne_numba.base.params import POSITIVE, Rule, number, whole
 from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.baselines.sampling import count_epochs
 from tne_numba.baselines.triad_terms import Chain
@@ -34,6 +34,8 @@ class DynamicTriad(SnapshotModel):
         margin: How much nearer than a stranger a neighbour should be, in squared distance.
         beta_triad: β₀, the weight of triadic closure.
         smoothness: β₁, the weight of staying near the vectors before and after.
+        init_passes: Passes of neighbour averaging over the whole period that give all snapshots
+            their common start; at 0 it is random.
         n_epochs: Passes through all snapshots, or "auto".
         n_negatives: Negatives for each end of an edge.
         learning_rate: The first rate; it falls linearly to zero.
@@ -48,6 +50,7 @@ class DynamicTriad(SnapshotModel):
         "margin": POSITIVE,
         "beta_triad": number(0),
         "smoothness": number(0),
+        "init_passes": whole(0, 1000),
     }
 
     def __init__(
@@ -59,6 +62,7 @@ class DynamicTriad(SnapshotModel):
         margin: float = 1.0,
         beta_triad: float = 0.1,
         smoothness: float = 0.1,
+        init_passes: int = 20,
         n_epochs: int | str = "auto",
         n_negatives: int = 2,
         learning_rate: float = 0.05,
@@ -73,6 +77,7 @@ class DynamicTriad(SnapshotModel):
         self.margin = margin
         self.beta_triad = beta_triad
         self.smoothness = smoothness
+        self.init_passes = init_passes
         self.n_epochs = n_epochs
         self.n_negatives = n_negatives
         self.learning_rate = learning_rate
@@ -82,7 +87,14 @@ class DynamicTriad(SnapshotModel):
         self.verbose = verbose
 
     def _embed(self, graphs: Snapshots, trainer: Trainer) -> list[np.ndarray]:
-        chain = Chain(graphs, self.n_components, self.n_negatives, self.margin, trainer)
+        chain = Chain(
+            graphs,
+            self.n_components,
+            self.n_negatives,
+            self.margin,
+            trainer,
+            init_passes=self.init_passes,
+        )
         n_samples = sum(link.schedule.n_samples for link in chain.links)
         n_epochs = count_epochs(self.n_epochs, 1e6 + 20 * n_samples, n_samples, most=30)
         rates = np.linspace(self.learning_rate, 0, n_epochs + 1)

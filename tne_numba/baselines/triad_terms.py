@@ -11,6 +11,7 @@ from tne_numba.baselines.scaling import damped
 from tne_numba.bidne.closure import closure_step, project, spread
 from tne_numba.bidne.triads import Triads, sample_triads
 from tne_numba.engine import Batch, Objective, Schedule, Trainer, kernel, random_rows
+from tne_numba.engine.averaging import Neighbours, spread_out
 from tne_numba.engine.random import derive
 from tne_numba.engine.rows import add_scaled, distance, dot, prefetch_row, pull, zero_rows
 from tne_numba.engine.scalars import HALF, TWO, clip
@@ -67,11 +68,15 @@ class Chain:
         margin: float,
         trainer: Trainer,
         dtype: type = np.float32,
+        init_passes: int = 0,
     ) -> None:
         self.n_negatives, self.margin = n_negatives, margin
         active = [graphs.active(a) for a in range(len(graphs))]
         self.starts = np.cumsum([0, *map(len, active)])
         fresh = random_rows(graphs.events.n_nodes, n_components, trainer.seed, 0.5)
+        if init_passes:
+            everything = Neighbours.of(graphs.events.adjacency())
+            fresh = 0.5 * spread_out(fresh, everything, init_passes, trainer)
         self.vectors = zero_rows(self.starts[-1], n_components, dtype)
         self.theta: np.ndarray = random_rows(1, n_components, derive(trainer.seed), 0.1).astype(
             dtype

@@ -111,8 +111,8 @@ def _models(args: argparse.Namespace, shared: set[str]) -> dict[str, Any]:
 
 def _layout(table: pd.DataFrame) -> str:
     """A block for each task and protocol, with a row for each model."""
-    spread = table["std"].map(lambda std: f" ±{std:.3f}", na_action="ignore").fillna("")
-    table = table.assign(figure=table["mean"].map("{:.3f}".format) + spread.astype(str))
+    spread = table["std"].map(" ±{:.3f}".format).where(table["std"].notna(), "")
+    table = table.assign(figure=table["mean"].map("{:.3f}".format) + spread)
     blocks = []
     for (task, protocol), rows in table.groupby(["task", "protocol"], sort=False):
         grid = rows.pivot(index="model", columns="metric", values="figure")

@@ -15,7 +15,8 @@ def counted(count: int | np.integer, noun: str) -> str:
 
 def summary(events: Events) -> str:
     """Events, nodes, period, columns and what was dropped, on one line."""
-    whole = f"{counted(len(events), f'{_kind(events)} event')} among {_nodes(events)}"
+    nodes = counted(events.n_nodes, "node") + _sides(events)
+    whole = f"{counted(len(events), f'{_kind(events)} event')} among {nodes}"
     loops = _loops(events)
     loops = f"{loops}, which embedding models skip" if loops else ""
     return "; ".join(filter(None, [whole, _period(events), *events.notes, loops]))
@@ -29,7 +30,7 @@ def details(events: Events) -> dict[str, str]:
     busiest = np.argsort(-load, kind="stable")[:3]
     facts = {
         "events": f"{len(events):,}, {_kind(events)}",
-        "nodes": _nodes(events),
+        "nodes": f"{events.n_nodes:,}{_sides(events)}",
         "pairs": f"{n_pairs:,}; {1 - n_pairs / len(events):.0%} of events repeat a pair",
         "period": _period(events),
         "distinct times": f"{1 + np.count_nonzero(events.time[1:] != events.time[:-1]):,}",
@@ -48,12 +49,11 @@ def _kind(events: Events) -> str:
     return "directed" if events.directed else "undirected"
 
 
-def _nodes(events: Events) -> str:
-    nodes = counted(events.n_nodes, "node")
+def _sides(events: Events) -> str:
     if events.is_target is None:
-        return nodes
+        return ""
     targets = int(events.is_target.sum())
-    return f"{nodes} ({counted(events.n_nodes - targets, 'source')}, {counted(targets, 'target')})"
+    return f" ({counted(events.n_nodes - targets, 'source')}, {counted(targets, 'target')})"
 
 
 def _period(events: Events) -> str:

@@ -36,6 +36,8 @@ _SETTINGS: dict[str, dict[str, Any]] = {"mtne": {"n_components": 64}, "bidne": {
 _OWN_SETTINGS: dict[tuple[str, str], dict[str, Any]] = {
     ("bidne", "DeepWalk"): _WALKS,
     ("bidne", "node2vec"): {**_WALKS, "p": 0.15, "q": 4.0},
+    # Better on the mean of these four tasks, by the snapshots before the last.
+    ("bidne", "DynamicTriad"): {"init_passes": 0},
 }
 
 
