@@ -106,6 +106,11 @@ def test_unseen_ids_are_alike_and_self_loops_are_kept(model):
     assert "p" not in model.recommend("p", k=1000)["candidate"].tolist()
 
 
+def test_strangers_score_below_most_real_events(frame, fitted):
+    usual = np.percentile(scores(fitted, frame[1500:2000]), 25)
+    assert fitted.score_links(["p", 3], ["q", "q"], 1000).max() < usual
+
+
 def test_far_past_the_last_event_scores_stop_drifting(frame, fitted):
     later = frame[2000:]
     soon, never = (scores(fitted, later.assign(time=t)) for t in (10**4, 10**12))

@@ -63,10 +63,10 @@ class _Untrained(LinkModel):
 
         return candidates
 
-    def _pair_history(self, *query: np.ndarray) -> np.ndarray:
+    def _pair_history(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
         """Rows: the pair's number of events, its last one's age, and the target's last one's."""
-        found = np.empty((3, len(query[0])))
-        _look_up(self.memory_.archive.past, *query, found)
+        found = np.empty((3, len(source)))
+        _look_up(self.memory_.archive.past, source, target, time, found)
         return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -116,8 +117,7 @@ class LinkModel(Model):
         """
         check_is_fitted(self)
         later = self.memory_.conform(as_events(events))
-        trial = type(self)()
-        vars(trial).update(vars(self))
+        trial = copy.copy(self)
         trial.memory_ = Memory(self.events_, self.memory_.rates, self.memory_.usual_weight)
         unseen = later.time > self.memory_.end
         if unseen.any():

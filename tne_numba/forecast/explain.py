@@ -60,7 +60,8 @@ def shared_contacts(memory: Memory, x: int, y: int, time: Any) -> pd.DataFrame:
     archive, past = memory.archive, memory.archive.past
     both = np.empty(0, dtype=np.int32)
     if x != y and min(x, y) >= 0:
-        both = np.intersect1d(*(archive.partners(np.array([end]))[1] for end in (x, y)))
+        owner, partner = archive.partners(np.array([x, y]))
+        both = np.intersect1d(partner[owner == 0], partner[owner == 1])
     found = np.empty((len(both), 5))
     _look_up(past, x, y, both, time, found)
     known = np.flatnonzero((found[:, 0] >= 0) & (found[:, 2] >= 0))

@@ -141,7 +141,7 @@ def _pair(past: Past, x: int, y: int, t: float, row: np.ndarray) -> None:
 
 @inline
 def _contacts(past: Past, x: int, y: int, t: float, row: np.ndarray) -> None:
-    """Open and closed triads x – m – y. A triad is as old as the staler of its two legs."""
+    """The triads x – m – y. A triad is as old as the staler of its two legs."""
     start, stop, other = fewer_partners(past, x, y, t)
     for entry in range(max(start, stop - MAX_CONTACTS), stop):
         middle = past.nodes.label[entry]

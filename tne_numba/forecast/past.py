@@ -86,7 +86,8 @@ class Archive:
         self.pairs = insert(self.pairs, line, time, weight, unlabelled)
         for role, end in ((SENT, source), (RECEIVED, target)):
             self.nodes = insert(self.nodes, 3 * end + role, time, weight, unlabelled)
-        self._introduce(*ends[:, ~known & proper], np.unique(ends[:, backdated]))
+        x, y = ends[:, ~known & proper]
+        self._introduce(x, y, np.unique(ends[:, backdated]))
 
     def _introduce(self, x: np.ndarray, y: np.ndarray, refiled: np.ndarray) -> None:
         """File new pairs' first contacts, and again all of those whose dates have changed."""

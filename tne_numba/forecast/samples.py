@@ -15,6 +15,7 @@ from tne_numba.forecast.timelines import after, before, through
 from tne_numba.graph.events import Events
 
 _WARM_UP = 0.1  # the share of the events that is history only: little came before them
+_STRANGERS = 0.02  # the share of random negatives with an unseen end, which training may lack
 _QUIET = 200  # a historical negative has no event among so many around its moment
 _CUTS = np.linspace(0.45, 0.95, 24)  # the shares of the events from which the outlook looks ahead
 _HORIZON = 0.25  # and how far, as a share of the events
@@ -44,6 +45,8 @@ class Sampler:
         kinds = np.repeat([REAL, RANDOM, HISTORICAL], [1, n_negatives, 1])
         source = np.repeat(ends[0, chosen, None], len(kinds), axis=1)
         target = rng.choice(np.flatnonzero(np.bincount(ends[1])).astype(np.int32), source.shape)
+        luck = np.where(kinds == RANDOM, rng.random(source.shape), 1)
+        target[luck < _STRANGERS], source[luck < _STRANGERS / 2] = -2, -1
         target[:, 0] = ends[1, chosen]
         source[:, -1], target[:, -1] = ends[:, self._historical(chosen)]
         time = np.repeat(events.time[chosen], len(kinds))
@@ -123,7 +126,7 @@ class Sampler:
         busy = allowed * (np.bincount(ends, minlength=len(allowed)) + 1e-3)
         return (allowed / allowed.sum() + busy / busy.sum()) / 2
 
-    def _walk(self, nodes: np.ndarray, time: np.number) -> np.ndarray:
+    def _walk(self, nodes: np.ndarray, time: float) -> np.ndarray:
         moved = nodes.flatten()
         _step_to_partners(self.past, moved, time, self.rng.random(len(moved)))
         return moved.reshape(nodes.shape)

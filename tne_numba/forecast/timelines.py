@@ -30,9 +30,9 @@ class Timelines(NamedTuple):
 
 def empty_timelines(time_type: Any, rates: np.ndarray) -> Timelines:
     """No lines yet."""
-    entries = (np.empty(0, kind) for kind in (time_type, np.float32, np.int32))
+    time, weight, label = (np.empty(0, kind) for kind in (time_type, np.float32, np.int32))
     excitation = np.empty((0, len(rates)), np.float32)
-    return Timelines(np.zeros((0, 5), np.int64), 0, *entries, excitation, rates)
+    return Timelines(np.zeros((0, 5), np.int64), 0, time, weight, label, excitation, rates)
 
 
 def grown(array: np.ndarray, length: int) -> np.ndarray:
@@ -101,7 +101,7 @@ def through(book: Timelines, line: int, time: float) -> int:
 
 
 @inline
-def decay(book: Timelines, scale: int, age: float) -> float:
+def decay(book: Timelines, scale: int, age: float) -> Any:
     """What is left of an event after `age`."""
     exponent = np.float32(book.rates[scale] * age)
     return math.exp(-exponent) if exponent < _FORGOTTEN else np.float32(0)

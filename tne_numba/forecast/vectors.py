@@ -38,7 +38,7 @@ def learn_vectors(events: Events, n_components: int, trainer: Trainer) -> Vector
     """Train the stages, each on the nodes seen by its time."""
     until = np.unique(events.time[(np.array(STAGES) * (len(events) - 1)).astype(int)])
     vectors = random_rows(events.n_nodes, n_components, derive(trainer.seed, 0), 0.3)
-    stages = []
+    stages: list[np.ndarray] = []
     for stop in np.searchsorted(events.time, until, side="right"):
         source, target = events.source[:stop], events.target[:stop]
         n_nodes = int(max(source.max(), target.max())) + 1
