@@ -116,6 +116,8 @@ def setting(experiment: str, method: str, parameter: str, value: float) -> str:
 def _seeds(cell: Cell, scope: Scope) -> int:
     if cell.experiment == "facts":
         return 1
+    if cell.experiment == "mtne" and cell.dataset in scope.more_labelled:
+        return scope.repeats or 10  # on some 100 nodes, a seed moves macro-F1 by 0.05
     allowance = scope.own_allowance if cell.method in methods.OURS else scope.allowance
     return scope.repeats or max(1, min(scope.seeds, int(allowance / cell.cost)))
 
