@@ -58,7 +58,8 @@ def _seeds(results: Results, scope: Scope) -> str:
         seeds = (
             f"Seeds count from 0. To save time a cell has at most {scope.seeds}, and only as many "
             f"as fit into about {scope.allowance:g} CPU seconds ({scope.own_allowance:g} for the "
-            "models under test), but at least one; `summary.csv` "
+            "models under test), but at least one; the smallest labelled networks, where a seed "
+            "matters most, have ten. `summary.csv` "
             "gives each figure's count. Both papers use ten, and so does `--repeats 10`."
         )
     walks, grarep = (methods.build("mtne", name) for name in ("DeepWalk", "GraRep"))
