@@ -190,7 +190,7 @@ class LinkModel(Model):
         self._fit(self.events_, trainer)
 
     def _memory(self, events: Events) -> int:
-        return 400 * len(events) * (1 if events.directed else 2)
+        return 600 * len(events) * (1 if events.directed else 2)
 
     def _score(
         self, source: np.ndarray, target: np.ndarray, time: np.ndarray | None, workers: Workers

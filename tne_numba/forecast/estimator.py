@@ -205,7 +205,7 @@ class Forecaster(LinkModel):
         pool, count = np.flatnonzero(allowed), max(self.n_candidates, 4 * k)
         if len(pool) <= count:
             return lambda rows: leaders(len(rows), pool, len(pool))
-        return Shortlist(self.memory_, pool, count // 4, k)
+        return Shortlist(self.memory_, pool, count // 4, k, bool(new_only))
 
     def _memory(self, events: Events) -> int:
         n_pairs = min(len(events), self.max_samples) * (2 + self.n_negatives)

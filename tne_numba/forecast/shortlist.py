@@ -21,23 +21,26 @@ class Shortlist:
         memory: The network.
         pool: The nodes that may be recommended.
         count: How many to take from each of those four lists.
-        k: How many a node needs, even if it has met all the busiest and wants none of them.
+        k: How many partners a node needs.
+        new_only: Whether its old partners will be struck out, so that it needs more of the busiest.
     """
 
-    def __init__(self, memory: Memory, pool: np.ndarray, count: int, k: int) -> None:
+    def __init__(
+        self, memory: Memory, pool: np.ndarray, count: int, k: int, new_only: bool
+    ) -> None:
         self.book, self.count, self.k = memory.archive.nodes, count, k
-        self.degree = memory.archive.sizes(MET, memory.n_nodes)
+        self.unwanted = 1 + new_only * memory.archive.sizes(MET, memory.n_nodes)
         heat = np.zeros(len(pool))
         _heat(self.book, pool, memory.end, heat)
-        n_ranked = min(max(count, k + 1 + self.degree.max()), len(pool))
+        n_ranked = min(max(count, k + self.unwanted.max()), len(pool))
         warm = np.flatnonzero(heat >= np.partition(heat, -n_ranked)[-n_ranked])
         self.busiest = pool[warm[np.argsort(-heat[warm], kind="stable")]]
 
     def __call__(self, rows: np.ndarray) -> Pairs:
         """The candidates of some nodes: the position in `rows`, and the candidate."""
-        counts = np.maximum(self.count, self.k + 1 + self.degree[rows])
+        counts = np.maximum(self.count, self.k + self.unwanted[rows])
         owner, busy = leaders(len(rows), self.busiest, counts)
-        scratch = np.zeros(len(self.degree)), np.empty(_WIDTH**2, np.int32), np.empty(_WIDTH**2)
+        scratch = np.zeros(len(self.unwanted)), np.empty(_WIDTH**2, np.int32), np.empty(_WIDTH**2)
         near = [self._walk(row, *scratch) for row in rows]
         owners = np.repeat(np.arange(len(rows)), [len(ends) for ends in near])
         return np.concatenate([owner, owners]), np.concatenate([busy, *near])
