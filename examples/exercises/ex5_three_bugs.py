@@ -7,7 +7,10 @@ hinge keeps two other nodes, p and q, a margin apart:
     L   = −log(1 − Π_k (1 − σ(x_k))) + max(0, γ − ξ·d(p,q))
 
 `loss` is right. `gradients` has a flipped sign, a lost factor and a dropped term. Run the file
-before you read the code, and let each verdict tell you where to look. Mend one bug at a time.
+before you read the code, and mend one bug at a time. Start with the plainer of the two verdicts.
+Then ask whose row is the worst, and how its analytic value compares with the numeric one.
+
+Here q is a node. The page's e^−q is `stays_open`, and its c_i and c_j are given, in `TIES`.
 """
 
 import numpy as np

@@ -6,7 +6,7 @@ gently. With one learned number b for the whole network:
     λ = b − 2·log(1 + d)        L = −log σ(λ(x,y)) − Σ_k log σ(−λ(x,n_k))
 
 Derive ∂L/∂d and ∂L/∂b, then fill the three gaps in order, running the file after each. Read
-"Writing a model" in docs/gradients/kernels.md first. You will need math and NumPy.
+"Writing a model" in docs/gradients/kernels.md first. Import math and NumPy yourself.
 """
 
 from gravity_checks import check
