@@ -20,7 +20,7 @@ from tne_numba.bidne.growth import Growth, affinity, mean_affinity
 from tne_numba.bidne.scene import Pairs, Scene
 from tne_numba.bidne.settings import Settings
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.rows import distance, prefetch_row, pull_toward
+from tne_numba.engine.rows import claim_row, distance, pull_toward
 from tne_numba.engine.scalars import HALF, ONE, TWO, ZERO, clip
 from tne_numba.engine.schedule import Batch
 from tne_numba.engine.trainer import Objective, Trainer
@@ -29,7 +29,7 @@ from tne_numba.graph.adjacency import Adjacency, position
 
 THETA_PACE = 100.0  # θ follows the mean gradient of a pair, at this multiple of the rate
 _AHEAD = 4  # samples between fetching rows and using them
-_GRAIN = 8192
+_GRAIN = 4096
 
 
 @dataclass
@@ -103,9 +103,10 @@ class SnapshotObjective(Objective):
             args = self.vectors, self.anchors, self.scene.pairs.graph, float(smoothness), rate
             loss += sum(workers.ranges(smooth_step, len(self.anchors.rows), *args, grain=_GRAIN))
         self._other_losses.append(loss)
-        self._measure_growth()
+        measuring = workers.submit(self._measure_growth)
         if self._rates:
             self._start_closure(workers)
+        measuring.result()
 
     def _measure_growth(self) -> None:
         """Fit the law to the vectors as they are, and see what it then asks of each edge."""
@@ -215,7 +216,7 @@ def smooth_step(
 
 @inline
 def _prefetch(batch: Batch, s: int, u: np.ndarray, pairs: Pairs) -> None:
-    prefetch_row(u, batch.source[s])
-    prefetch_row(u, batch.target[s])
+    claim_row(u, batch.source[s])
+    claim_row(u, batch.target[s])
     for k in range(batch.negatives.shape[1] if pairs.current[batch.pair[s]] else 1):
-        prefetch_row(u, batch.negatives[s, k])
+        claim_row(u, batch.negatives[s, k])

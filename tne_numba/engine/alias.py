@@ -58,5 +58,5 @@ def _pair_up(table: np.ndarray, share: np.ndarray, bounds: np.ndarray, work: np.
 def draw(table: np.ndarray, start: int, stop: int, seed: int, counter: int) -> int:
     """One value from the distribution in rows `start:stop` of an `alias_table`."""
     random = bits(seed, counter)
-    row = start + ((random >> 31) * int(stop - start) >> 32)
-    return table[row, 1 if random & _SURE >= table[row, 2] else 0]
+    row = np.uint32(start + ((random >> 31) * int(stop - start) >> 32))
+    return table[row, np.uint8(random & _SURE >= table[row, 2])]

@@ -9,6 +9,7 @@ array, so code written with it runs either way.
 from __future__ import annotations
 
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,10 @@ def prefetch(array: np.ndarray, position: int) -> None:
     """Hint that `array.flat[position]` is needed soon. Any position is safe."""
 
 
+def claim(array: np.ndarray, position: int) -> None:
+    """`prefetch` for a place that will be written: no other core keeps a copy of its line."""
+
+
 class _Lanes(types.Type):
     def __init__(self, dtype: types.Type) -> None:
         self.dtype = dtype
@@ -68,6 +73,7 @@ def _type_total(context: Any) -> Any:
     return lambda lanes: lanes.dtype
 
 
+@type_callable(claim)
 @type_callable(prefetch)
 def _type_prefetch(context: Any) -> Any:
     return lambda array, position: types.none
@@ -108,14 +114,17 @@ def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.extract_element(vector, _I32(0))
 
 
-@lower_builtin(prefetch, types.Array, types.Integer)
-def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _hint(context: Any, builder: Any, signature: Any, args: Any, write: int) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(hint, [address, _I32(0), _I32(3), _I32(1)])  # read, keep in all caches, data
+    builder.call(hint, [address, _I32(write), _I32(3), _I32(1)])  # keep in all caches; data
     return context.get_dummy_value()
+
+
+lower_builtin(prefetch, types.Array, types.Integer)(partial(_hint, write=0))
+lower_builtin(claim, types.Array, types.Integer)(partial(_hint, write=1))
 
 
 def _define(operation: Any, instruction: str) -> None:

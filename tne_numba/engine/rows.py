@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tne_numba.engine.jit import inline
-from tne_numba.engine.lanes import LANES, load, prefetch, store, total
+from tne_numba.engine.lanes import LANES, claim, load, prefetch, store, total
 
 
 def zero_rows(n_rows: int, n_components: int, dtype: Any = np.float32) -> np.ndarray:
@@ -80,6 +80,13 @@ def add_scaled(a: np.ndarray, i: int, b: np.ndarray, j: int, factor: float) -> N
 
 @inline
 def prefetch_row(vectors: np.ndarray, i: int) -> None:
-    """Start fetching a row that a later sample needs."""
+    """Start fetching a row that a later sample reads."""
     for column in range(0, vectors.shape[1], LANES):
         prefetch(vectors, i * vectors.shape[1] + column)
+
+
+@inline
+def claim_row(vectors: np.ndarray, i: int) -> None:
+    """Start fetching a row that a later sample writes."""
+    for column in range(0, vectors.shape[1], LANES):
+        claim(vectors, i * vectors.shape[1] + column)

@@ -16,7 +16,7 @@ from tne_numba.engine.jit import kernel
 from tne_numba.engine.random import bits, shuffle, uniform
 
 # A number of parts, and the nodes and samples that it takes to keep its blocks worth a call.
-_SIZES = ((1, 0, 0), (4, 48, 4e3), (8, 2e3, 5e4), (16, 2e4, 1e6), (32, 1e5, 3e6), (64, 5e5, 2e7))
+_SIZES = ((1, 0, 0), (4, 48, 4e3), (8, 2e3, 2e5), (16, 2e4, 1e6), (32, 1e5, 3e6), (64, 5e5, 2e7))
 
 
 class Batch(NamedTuple):
@@ -188,19 +188,19 @@ def _fill(
     first: int,
     second: int,
 ) -> None:
+    """Choices here are coin tosses, so they are made by arithmetic: a branch would miss half."""
     for i in range(len(samples)):
-        pair, flipped = samples[i] >> 1, samples[i] & 1 == 1
+        pair, flipped = samples[i] >> 1, samples[i] & 1
         x, y = source[pair], target[pair]
         batch.pair[i], batch.flipped[i] = pair, flipped
-        batch.source[i] = y if flipped else x
-        batch.target[i] = x if flipped else y
+        batch.source[i], batch.target[i] = x + flipped * (y - x), y + flipped * (x - y)
     n_negatives = batch.negatives.shape[1]
     side_seed, node_seed = bits(batch.seed, 0), bits(batch.seed, 1)
     both = mass[first] + mass[second]
     for i in range(len(samples)):
         x, y = batch.source[i], batch.target[i]
-        part = first if uniform(side_seed, i) * both < mass[first] else second
+        part = second + (first - second) * (uniform(side_seed, i) * both < mass[first])
         start, stop = bounds[part], bounds[part + 1]
         for k in range(n_negatives):
             node = draw(table, start, stop, node_seed, i * n_negatives + k)
-            batch.negatives[i, k] = -1 if (node == x) | (node == y) | (both == 0) else node
+            batch.negatives[i, k] = node | -int((node == x) | (node == y) | (both == 0))

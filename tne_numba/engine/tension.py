@@ -34,10 +34,10 @@ def slack(vectors: np.ndarray, history: History) -> Tension:
 
 @inline
 def pull_partner(
-    vectors: np.ndarray, tension: Tension, history: History, node: int, entry: int, strength: float
+    vectors: np.ndarray, tension: Tension, node: int, partner: int, entry: int, strength: float
 ) -> None:
-    """`pull` between `node` and its partner at `entry`; the partner moves in `release`."""
-    pull_toward(vectors, node, tension.frozen, history.partner[entry], strength)
+    """`pull` between `node` and the `partner` at its history `entry`; the partner moves in `release`."""
+    pull_toward(vectors, node, tension.frozen, partner, strength)
     tension.owed[entry] += strength
 
 

@@ -79,9 +79,10 @@ class Trainer(Workers):
             upcoming = self.submit(Epoch, schedule, derive(seed, 0))
             for number in range(n_epochs):
                 run = _EpochRun(self, objective, upcoming.result(), *rates[number : number + 2])
-                if number + 1 < n_epochs:
+                blocks = run.start(batch_size, bar)
+                if number + 1 < n_epochs:  # queued last, to fill the threads' idle end
                     upcoming = self.submit(Epoch, schedule, derive(seed, number + 1))
-                losses[number] = run.finish(batch_size, bar) / max(schedule.n_samples, 1)
+                losses[number] = run.finish(blocks) / max(schedule.n_samples, 1)
                 objective.settle(self)
                 ensure_finite(losses[number], objective.shared)
         finally:
@@ -101,13 +102,16 @@ class _EpochRun:
         self.slope = float(final_rate - rate) / max(epoch.schedule.n_samples, 1)
         self.copies = [objective.shared] * epoch.schedule.n_parts
 
-    def finish(self, batch_size: int, bar: Any) -> float:
+    def start(self, batch_size: int, bar: Any) -> list[Future[float]]:
         latest: dict[int, Future[float]] = {}
         tasks = []
         for block, parts in enumerate(self.epoch.schedule.blocks):
             before = [latest[part] for part in parts if part in latest]
             tasks.append(self.workers.submit(self._block, block, before, batch_size, bar))
             latest.update(dict.fromkeys(parts, tasks[-1]))
+        return tasks
+
+    def finish(self, tasks: list[Future[float]]) -> float:
         tasks[-1].result()  # sleep through the epoch: waking for each block would take a core
         loss = sum(task.result() for task in tasks)
         self.objective.shared = np.mean(self.copies, axis=0)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -44,8 +46,26 @@ class Workers:
         return done
 
     def map(self, function: Callable[..., T], items: Iterable[Any]) -> list[T]:
-        """`function(item)` for each item, in order."""
-        return [task.result() for task in [self.submit(function, item) for item in items]]
+        """`function(item)` for each item, in order.
+
+        The caller takes items too: for short ones, waking a thread costs as much as the work.
+        """
+        waiting = deque(enumerate(items))
+        results: list[Any] = [None] * len(waiting)
+
+        def drain() -> None:
+            try:
+                for place, item in _taken(waiting):
+                    results[place] = function(item)
+            finally:
+                waiting.clear()  # after an error or Ctrl-C, the others stop too
+
+        others = [self.submit(drain) for _ in range(min(self.count, len(waiting)) - 1)]
+        drain()
+        for task in others:
+            if not task.cancel():
+                task.result()
+        return results
 
     def ranges(self, function: Callable[..., T], n: int, *args: Any, grain: int = 4096) -> list[T]:
         """`function(start, stop, *args)` over even pieces of `range(n)`, of about `grain` each."""
@@ -54,3 +74,9 @@ class Workers:
             return [function(0, n, *args)]
         cuts = pairwise(n * piece // pieces for piece in range(pieces + 1))
         return self.map(lambda cut: function(*cut, *args), cuts)
+
+
+def _taken(waiting: deque[T]) -> Iterator[T]:
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()

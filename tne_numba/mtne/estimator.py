@@ -283,9 +283,9 @@ class MTNE(EmbeddingModel):
 
 
 def auto_epochs(n_nodes: int, n_samples: int) -> int:
-    """A few hundred samples a node, fewer on large networks, and a million in all on small ones."""
+    """A few hundred samples a node, fewer on large networks, and 300,000 in all on small ones."""
     by_nodes = min(1900 * n_nodes**0.83 / n_samples, 50)
-    return max(2, round(by_nodes), round(min(1e6 / n_samples, 200)))
+    return max(2, round(by_nodes), round(min(3e5 / n_samples, 100)))
 
 
 def auto_rate(samples_per_node: float) -> float:

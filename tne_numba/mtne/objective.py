@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.lanes import prefetch
-from tne_numba.engine.rows import distance, prefetch_row, pull
+from tne_numba.engine.lanes import claim, prefetch
+from tne_numba.engine.rows import claim_row, distance, prefetch_row, pull, zero_rows
 from tne_numba.engine.scalars import HALF, ONE, TWO, clip, sigmoid
 from tne_numba.engine.schedule import Batch
 from tne_numba.engine.tension import Tension, pull_partner, release, slack
@@ -89,12 +89,14 @@ class MTNEObjective(Objective):
         network, real = self.network, self.nodes.vectors.dtype.type
         width = batch.negatives.shape[1] + 1
         lifts = type_lifts(shared, network.lifting)
+        # Padded rows keep this thread's scratch off the cache lines of another's.
+        intensity, g = zero_rows(2, width, real)[:, :width]
         work = Work(
             lift=lifts.astype(real),
-            by_lift=np.zeros(len(lifts)),
+            by_lift=zero_rows(1, len(lifts), np.float64)[0, : len(lifts)],
             decay_pace=real(decay_pace(lifts, network.lifting)),
-            intensity=np.empty(width, real),
-            g=np.empty(width, real),
+            intensity=intensity,
+            g=g,
             notes=np.empty((width * self.find_triads.search.max_triads, 5), real),
         )
         triads = self.find_triads(batch)
@@ -128,7 +130,7 @@ def sgd_step(
 ) -> float:
     """Move vectors and decays sample by sample, and return the batch's loss."""
     vectors, width = nodes.vectors, len(work.g)
-    loss = 0.0
+    loss, pending = 0.0, 1.0
     for i in range(len(batch.source)):
         if i + 1 < len(batch.source):
             _prefetch_sample(batch, i + 1, triads, network, nodes, tension)
@@ -146,13 +148,17 @@ def sgd_step(
             right = sigmoid(sign * work.intensity[k]) if candidate(batch, i, k) >= 0 else ONE
             likelihood *= np.float64(right)
             work.g[k] = weight * sign * (right - ONE)
-        loss -= weight * math.log(likelihood + 1e-300)
+        if weight == ONE and pending * likelihood > 1e-200:  # one logarithm serves many samples
+            pending *= likelihood
+        else:
+            loss -= weight * math.log(likelihood + 1e-300) + math.log(pending)
+            pending = 1.0
 
         for k in range(width):
             if candidate(batch, i, k) >= 0:  # ∂λ/∂d = −1, so the spring's strength is −2·rate·g
                 pull(vectors, x, candidate(batch, i, k), clip(-TWO * rate * work.g[k], HALF))
         triads_backward(batch, i, triads, network, nodes, tension, work, rate)
-    return loss
+    return loss - math.log(pending)
 
 
 @inline
@@ -206,16 +212,12 @@ def triads_backward(
     x, table, notes = batch.source[i], triads.table, work.notes
     for j in range(triads.indptr[i], triads.indptr[i + 1]):
         k, kind, n = table[j, CANDIDATE], table[j, TYPE], j - triads.indptr[i]
-        y = candidate(batch, i, k)
+        y, m = candidate(batch, i, k), table[j, MIDDLE]
         work.by_lift[kind] += work.g[k] * notes[n, _T]
         step = rate * work.g[k] * work.lift[kind]  # rate · ∂L/∂T
         spring_x, spring_y = TWO * step * notes[n, _BY_DX], TWO * step * notes[n, _BY_DY]
-        pull_partner(
-            nodes.vectors, tension, network.history, x, table[j, X_LEG], clip(spring_x, HALF)
-        )
-        pull_partner(
-            nodes.vectors, tension, network.history, y, table[j, Y_LEG], clip(spring_y, HALF)
-        )
+        pull_partner(nodes.vectors, tension, x, m, table[j, X_LEG], clip(spring_x, HALF))
+        pull_partner(nodes.vectors, tension, y, m, table[j, Y_LEG], clip(spring_y, HALF))
         _move_decay(nodes.log_decay, x, work.decay_pace * step * notes[n, _BY_RHO_X])
         _move_decay(nodes.log_decay, y, work.decay_pace * step * notes[n, _BY_RHO_Y])
 
@@ -238,13 +240,14 @@ def _prefetch_sample(
     batch: Batch, i: int, triads: Triads, network: Network, nodes: Nodes, tension: Tension
 ) -> None:
     prefetch(network.tick, batch.pair[i])
-    prefetch_row(nodes.vectors, batch.source[i])
+    claim_row(nodes.vectors, batch.source[i])
     for k in range(batch.negatives.shape[1] + 1):
-        prefetch_row(nodes.vectors, candidate(batch, i, k))
+        claim_row(nodes.vectors, candidate(batch, i, k))
     for j in range(triads.indptr[i], triads.indptr[i + 1]):
+        claim(nodes.log_decay, batch.source[i])
+        claim(nodes.log_decay, candidate(batch, i, triads.table[j, CANDIDATE]))
         prefetch_row(tension.frozen, triads.table[j, MIDDLE])
         for entry in (triads.table[j, X_LEG], triads.table[j, Y_LEG]):
             prefetch(network.history.tick, entry)
             prefetch(network.history.previous, entry)
-            prefetch(network.history.partner, entry)
-            prefetch(tension.owed, entry)
+            claim(tension.owed, entry)

@@ -22,6 +22,7 @@ from tne_numba.mtne.shortlist import (
     WORDS,
     Index,
     K,
+    find_stops,
     prefetch_history,
     shortlist,
     sign_all,
@@ -50,21 +51,24 @@ class TriadFinder:
 
     def __init__(self, history: History, pair_tick: np.ndarray, search: Search) -> None:
         self.history, self.pair_tick, self.search = history, pair_tick, search
-        self._signatures = zero_rows(len(history.indptr) - 1, WORDS, np.int64)
-        self._known = Triads(np.empty(0, dtype=np.int32), np.empty((0, 5), dtype=np.int32))
+        signatures = zero_rows(len(history.indptr) - 1, WORDS, np.int64)
+        sign_all(history, signatures)
+        nothing = np.empty((0, 0), dtype=np.int32)
+        self._index = Index(
+            history, pair_tick, signatures, Triads(nothing.ravel(), nothing), nothing
+        )
         self._scratch = threading.local()
-        sign_all(history, self._signatures)
 
     def __call__(self, batch: Batch) -> Triads:
         scratch, size = self._scratch, batch.negatives.size + len(batch.source)
         if not hasattr(scratch, "marks") or len(scratch.listed) <= size:
-            scratch.marks = np.full(len(self._signatures), -1, dtype=np.int32)
+            scratch.marks = np.full(len(self._index.signatures), -1, dtype=np.int32)
             scratch.own = zero_rows(1, WORDS, np.int64)
             scratch.listed = np.empty((2 * size, 6), dtype=np.int32)
             scratch.table = np.empty((2 * size * self.search.max_triads, 5), dtype=np.int32)
         triads = Triads(np.zeros(len(batch.source) + 1, dtype=np.int32), scratch.table)
         if self.search.max_triads:
-            index = Index(self.history, self.pair_tick, self._signatures, self._known)
+            index = self._index
             count = shortlist(batch, index, self.search, scratch.own, scratch.listed)
             _search(batch, scratch.listed[:count], index, self.search, scratch.marks, triads)
         return triads
@@ -89,7 +93,10 @@ class TriadFinder:
         )
         counts = np.concatenate([[0], *(np.diff(piece.indptr) for piece in pieces)])
         table = np.concatenate([piece.table for piece in pieces])
-        self._known = Triads(np.cumsum(counts, dtype=np.int32), table)
+        known = Triads(np.cumsum(counts, dtype=np.int32), table)
+        stops = np.empty((len(source), 2), dtype=np.int32)
+        workers.ranges(find_stops, len(source), source, target, self._index, stops, grain=65536)
+        self._index = self._index._replace(known=known, stops=stops)
 
 
 @kernel

@@ -30,6 +30,17 @@ class Index(NamedTuple):
     pair_tick: np.ndarray
     signatures: np.ndarray
     known: Triads  # of every real event, or empty
+    stops: np.ndarray  # likewise: where its source's and its target's earlier history ends
+
+
+@kernel
+def find_stops(
+    start: int, stop: int, source: np.ndarray, target: np.ndarray, index: Index, stops: np.ndarray
+) -> None:
+    """Fill `Index.stops` for a range of pairs."""
+    for pair in range(start, stop):
+        stops[pair, 0] = end_before(index.history, source[pair], index.pair_tick[pair])
+        stops[pair, 1] = end_before(index.history, target[pair], index.pair_tick[pair])
 
 
 @kernel
@@ -62,14 +73,23 @@ def shortlist(
         prefetch(index.pair_tick, batch.pair[later])
         prefetch(known, batch.pair[later])
         prefetch(history.indptr, batch.source[later])
-        prefetch_history(history, history.indptr[batch.source[min(i + 2, last)]])
+        if first_unknown:
+            prefetch(index.stops, 2 * batch.pair[later])
+            stop = index.stops[batch.pair[min(i + 2, last)], int(batch.flipped[min(i + 2, last)])]
+            prefetch(history.partner, stop - 1)
+            prefetch(history.partner, stop - LANES)
+        else:
+            prefetch_history(history, history.indptr[batch.source[min(i + 2, last)]])
         for k in range(first_unknown, width):
             prefetch(signatures, candidate(batch, soon, k) * WORDS)
             prefetch(signatures, candidate(batch, soon, k) * WORDS + WORDS // 2)
 
         x, pair = batch.source[i], batch.pair[i]
         tick = index.pair_tick[pair]
-        stop = end_before(history, x, tick)
+        if first_unknown:
+            stop = index.stops[pair, int(batch.flipped[i])]
+        else:
+            stop = end_before(history, x, tick)
         start = max(history.indptr[x], stop - search.lookback)
         if start == stop:
             continue
