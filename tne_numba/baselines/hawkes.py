@@ -18,7 +18,15 @@ import numpy as np
 
 from tne_numba.baselines.sampling import Sampled, Wheel
 from tne_numba.engine import Batch, Schedule, Trainer, inline, kernel
-from tne_numba.engine.rows import add_scaled, distance, padded, prefetch_row, pull, pull_toward
+from tne_numba.engine.rows import (
+    add_scaled,
+    claim_row,
+    distance,
+    padded,
+    prefetch_row,
+    pull,
+    pull_toward,
+)
 from tne_numba.engine.scalars import HALF, ONE, TWO, clip, sigmoid
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.events import Events
@@ -165,9 +173,9 @@ def _repay(
 def prefetch_side(sides: Sides, s: int, nodes: Nodes) -> None:
     """Start fetching the rows of side s, if there is one."""
     if s < len(sides.node):
-        prefetch_row(nodes.vectors, sides.node[s])
+        claim_row(nodes.vectors, sides.node[s])
         for k in range(sides.ends.shape[1]):
-            prefetch_row(nodes.vectors, sides.ends[s, k])
+            claim_row(nodes.vectors, sides.ends[s, k])
         for h in range(sides.n_near[s]):
             prefetch_row(nodes.frozen, sides.near[s, h])
 

@@ -16,7 +16,7 @@ import numpy as np
 from tne_numba.baselines.sampling import Sampled
 from tne_numba.engine import Batch, dot, inline, kernel, sigmoid
 from tne_numba.engine.lanes import LANES, load, store
-from tne_numba.engine.rows import prefetch_row
+from tne_numba.engine.rows import claim_row
 
 _AHEAD = 3  # samples between asking for a row and using it
 
@@ -46,10 +46,10 @@ def _step(
     loss, likelihood = 0.0, 1.0
     for i in range(len(source)):
         ahead = min(i + _AHEAD, len(source) - 1)
-        prefetch_row(vectors, source[ahead])
+        claim_row(vectors, source[ahead])
         x = source[i]
         for k in range(len(slopes)):
-            prefetch_row(contexts, ends[ahead, k])
+            claim_row(contexts, ends[ahead, k])
             slopes[k] = dot(vectors, x, contexts, ends[i, k]) if ends[i, k] >= 0 else 0
         for k in range(len(slopes)):
             if ends[i, k] >= 0:

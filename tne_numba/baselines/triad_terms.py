@@ -13,7 +13,7 @@ from tne_numba.bidne.triads import Triads, sample_triads
 from tne_numba.engine import Batch, Objective, Schedule, Trainer, kernel, random_rows
 from tne_numba.engine.averaging import Neighbours, spread_out
 from tne_numba.engine.random import derive
-from tne_numba.engine.rows import add_scaled, distance, dot, prefetch_row, pull, zero_rows
+from tne_numba.engine.rows import add_scaled, claim_row, distance, dot, pull, zero_rows
 from tne_numba.engine.scalars import HALF, TWO, clip
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.adjacency import Adjacency, adjacency, position
@@ -136,12 +136,12 @@ def _rank(
     loss, size = 0.0, len(batch.pair)
     for s in range(size):
         ahead = min(s + _AHEAD, size - 1)
-        prefetch_row(u, batch.source[ahead])
-        prefetch_row(u, batch.target[ahead])
+        claim_row(u, batch.source[ahead])
+        claim_row(u, batch.target[ahead])
         i, j, w = batch.source[s], batch.target[s], weight[batch.pair[s]]
         strength = clip(TWO * rate * w, HALF)
         for k in range(batch.negatives.shape[1]):
-            prefetch_row(u, batch.negatives[ahead, k])
+            claim_row(u, batch.negatives[ahead, k])
             n = batch.negatives[s, k]
             if n >= 0:
                 excess = distance(u, i, u, j) - distance(u, i, u, n) + margin

@@ -36,7 +36,7 @@ def slack(vectors: np.ndarray, history: History) -> Tension:
 def pull_partner(
     vectors: np.ndarray, tension: Tension, node: int, partner: int, entry: int, strength: float
 ) -> None:
-    """`pull` between `node` and the `partner` at its history `entry`; the partner moves in `release`."""
+    """`pull` between `node` and the `partner` of its history `entry`, who moves in `release`."""
     pull_toward(vectors, node, tension.frozen, partner, strength)
     tension.owed[entry] += strength
 
