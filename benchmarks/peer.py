@@ -33,7 +33,7 @@ def grape(events: np.ndarray, folder: Path, **settings: Any) -> Fit:
     graph = Graph.from_pd(edges_df=edges, directed=False)
     model = models.FirstOrderLINE(embedding_size=DIMENSIONS, verbose=False, **settings)
     names = graph.get_node_names()
-    return lambda: (names, model.fit_transform(graph)[0])
+    return lambda: (names, model.fit_transform(graph))
 
 
 def pecanpy(events: np.ndarray, folder: Path, **settings: Any) -> Fit:

@@ -285,7 +285,8 @@ class MTNE(EmbeddingModel):
 def auto_epochs(n_nodes: int, n_samples: int) -> int:
     """A few hundred samples a node, fewer on large networks, and 300,000 in all on small ones."""
     by_nodes = min(1900 * n_nodes**0.83 / n_samples, 50)
-    return max(2, round(by_nodes), round(min(3e5 / n_samples, 100)))
+    least = 1 if n_samples > 1000 * n_nodes else 2
+    return max(least, round(by_nodes), round(min(3e5 / n_samples, 100)))
 
 
 def auto_rate(samples_per_node: float) -> float:
