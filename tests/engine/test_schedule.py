@@ -9,7 +9,7 @@ from tne_numba.engine.schedule import Epoch, Schedule, count_parts, round_robin
 @pytest.fixture(scope="module")
 def schedule():
     random = np.random.default_rng(0)
-    source, target = (np.floor(3000 * random.random((2, 60_000)) ** 2)).astype(np.int32)
+    source, target = (np.floor(3000 * random.random((2, 100_000)) ** 2)).astype(np.int32)
     return Schedule(source, target, 3000, 5)
 
 

@@ -38,7 +38,7 @@ GRADIENTS = {
         "mtne.terms:lifting_leg": "",
         "mtne.terms:score_gradient": "",
         "mtne.objective:MTNEObjective.step": "loss lifts shared",
-        "mtne.objective:sgd_step": "loss likelihood pending",
+        "mtne.objective:sgd_step": "0 loss likelihood pending",
         "mtne.objective:triads_forward": "",
         "mtne.objective:triads_backward": "",
         "mtne.objective:_move_decay": "",

@@ -34,7 +34,7 @@ class Trained(NamedTuple):
 
 def auto_epochs(n_samples: int, new_share: float) -> int:
     """Many epochs for a small snapshot and few for a large one; twice that if all nodes are new."""
-    return int((1 + new_share**2) * np.clip(14 * (3e5 / max(n_samples, 1)) ** 0.3, 5, 30))
+    return int((1 + new_share**2) * np.clip(16 * (3e5 / max(n_samples, 1)) ** 0.3, 5, 30))
 
 
 class Training:

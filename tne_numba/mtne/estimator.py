@@ -20,7 +20,7 @@ from tne_numba.graph.history import build_history, ticks
 from tne_numba.io.model_file import Saved
 from tne_numba.mtne.objective import LOG_DECAY_LIMIT, SCORE_LIMIT, MTNEObjective, Network, Nodes
 from tne_numba.mtne.search import TriadFinder
-from tne_numba.mtne.survey import elapsed, survey
+from tne_numba.mtne.survey import auto_epochs, auto_rate, elapsed, survey, type_pace
 from tne_numba.mtne.terms import attention
 from tne_numba.mtne.triads import TYPE_NAMES, Search
 from tne_numba.mtne.update import Anchored
@@ -228,16 +228,20 @@ class MTNE(EmbeddingModel):
         network = Network(
             history, clock / self._time_scale, tick, weight, int(self.max_repeats), lifting
         )
-        # A rare type has few samples to learn from, so each of them counts for more.
-        pace = 0.01 / (found.type_share + 0.02) if lifting else np.ones(len(TYPE_NAMES))
+        n_steps = 2 * len(events) * self._epochs()
+        pace = type_pace(found.type_share, n_steps) if lifting else np.ones(len(TYPE_NAMES))
         noise = np.diff(history.indptr) ** 0.75
         schedule = Schedule(source, target, events.n_nodes, self.n_negatives, noise=noise)
         return network, find_triads, pace, schedule
 
+    def _epochs(self) -> int:
+        if self.n_epochs == "auto":
+            return auto_epochs(self.events_.n_nodes, 2 * len(self.events_))
+        return int(self.n_epochs)
+
     def _train(self, objective: Objective, schedule: Schedule, trainer: Trainer, seed: int) -> None:
         n_nodes, n_samples = self.events_.n_nodes, 2 * len(self.events_)
-        epochs = auto_epochs(n_nodes, n_samples) if self.n_epochs == "auto" else int(self.n_epochs)
-        rate = self.learning_rate
+        epochs, rate = self._epochs(), self.learning_rate
         rate = auto_rate(epochs * n_samples / n_nodes) if rate == "auto" else float(rate)
         losses = trainer.train(
             objective,
@@ -280,15 +284,3 @@ class MTNE(EmbeddingModel):
         saved.require(np.abs(self._log_decay).max() <= LOG_DECAY_LIMIT, "log_decay")
         saved.require(self._scores.max() <= SCORE_LIMIT + 1e-9, "type_scores")
         saved.require(self._time_scale > 0, "time_scale")
-
-
-def auto_epochs(n_nodes: int, n_samples: int) -> int:
-    """A few hundred samples a node, fewer on large networks, and 300,000 in all on small ones."""
-    by_nodes = min(1900 * n_nodes**0.83 / n_samples, 50)
-    least = 1 if n_samples > 1000 * n_nodes else 2
-    return max(least, round(by_nodes), round(min(3e5 / n_samples, 100)))
-
-
-def auto_rate(samples_per_node: float) -> float:
-    """SGD's usual 1/√steps, capped where a spring would overshoot."""
-    return min(0.2, 2.7 / math.sqrt(samples_per_node))
