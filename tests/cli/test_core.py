@@ -224,18 +224,18 @@ def test_help_imports_nothing_heavy():
     assert all(command in shown.stdout for command in COMMANDS)
 
 
-def test_update_reads_like_the_model_and_saves_only_when_told(run, mistake):
+def test_update_reads_like_the_model_and_saves_in_place_unless_told(run, mistake):
     Path("old.txt").write_text("0 0 10\n1 0 20\n1 1 30\n")
     Path("new.txt").write_text("2 2 40\n")
     run("embed", "old.txt", "--bipartite", "--undirected", "--save", "m.npz", *QUICK)
     before = Path("m.npz").read_bytes()
-    out, err = run("update", "m.npz", "new.txt")
+    out, err = run("update", "m.npz", "new.txt", "--save", "other.npz")
     assert {"user:2", "item:2", "user:0"} <= set(vectors(out).index)
-    assert "m.npz is unchanged" in err
-    assert Path("m.npz").read_bytes() == before
+    assert "other.npz" in err
     assert "an input" in mistake("update", "m.npz", "new.txt", "-o", "m.npz")
-    assert "no time" in mistake("update", "m.npz", INPUTS / "refuse/no-time.txt", "--save", "m.npz")
-    assert run("update", "m.npz", "new.txt", "--save", "m.npz").out == out
+    assert "no time" in mistake("update", "m.npz", INPUTS / "refuse/no-time.txt")
+    assert Path("m.npz").read_bytes() == before
+    assert run("update", "m.npz", "new.txt").out == out
     assert len(tne.load("m.npz").events_) == 4
 
 
