@@ -49,8 +49,11 @@ def auto_epochs(n_nodes: int, n_samples: int) -> int:
 
 
 def auto_rate(samples_per_node: float) -> float:
-    """SGD's usual 1/√steps, capped where a spring would overshoot."""
-    return min(0.2, 2.7 / math.sqrt(samples_per_node))
+    """SGD's usual 1/√steps, capped where a spring would overshoot.
+
+    On a dense network it is lower still: there, more movement adds only noise.
+    """
+    return min(0.2, 2.7 / math.sqrt(samples_per_node), 70 / samples_per_node)
 
 
 def type_pace(type_share: np.ndarray, n_samples: int) -> np.ndarray:
