@@ -20,7 +20,9 @@ from tne_numba.errors import InputError
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("saved", metavar="MODEL.npz", help="a model written by --save")
     parser.add_argument("files", nargs="+", metavar="FILE", help="the new events")
-    options.add_output_options(parser, save="put the updated model here, and leave MODEL.npz as it is")
+    options.add_output_options(
+        parser, save="put the updated model here, and leave MODEL.npz as it is"
+    )
     options.add_input_options(parser)
     parser.set_defaults(settings={})
     for parameter in ("n_epochs", "random_state", "n_jobs"):
