@@ -1,6 +1,6 @@
 """What each difference between `BiDNE()` and `BiDNE.paper()` is worth: the tables of docs/bidne.md.
 
-python benchmarks/bidne_choices.py scores|changed|choices [DATA SET ...]
+python benchmarks/bidne_choices.py changed|choices [DATA SET ...]
 """
 
 from __future__ import annotations
@@ -13,7 +13,6 @@ import numpy as np
 from tne_numba import BiDNE, datasets
 from tne_numba.evaluation.snapshots import SnapshotTasks
 
-LARGE = ["academic", "ia-facebook", "ia-retweet-pol"]
 CHOICES: dict[str, dict[str, Any]] = {
     "default": {},
     "`causal=False`": {"causal": False},
@@ -57,16 +56,10 @@ def header(*cells: str) -> None:
     print("|---" * len(cells) + "|")
 
 
-def scores(names: list[str]) -> None:
-    header("Data set", "Reconstruction / forecast F1")
-    for name in names or LARGE:
-        row(name, held_out(tasks(name), BiDNE()))
-
-
 def changed(names: list[str]) -> None:
     header("Data set", "Changed-link reconstruction", "Changed-link prediction")
     wanted = ("changed-reconstruction", "changed-prediction")
-    for name in names or [*LARGE, "fb-messages", "ia-contacts-dublin"]:
+    for name in names or ["academic"]:
         found = tasks(name).as_published(BiDNE.paper(), tasks=wanted)
         row(name, *(f"{score['f1']:.3f}" for score in found.values()))
 
@@ -80,7 +73,7 @@ def choices(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (scores, changed, choices)}
+    tables = {table.__name__: table for table in (changed, choices)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("names", nargs="*", metavar="DATA SET")
