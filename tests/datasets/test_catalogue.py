@@ -25,6 +25,8 @@ PUBLISHED = {  # nodes, interactions, classes, snapshots
     "hospital": (75, 32_424, 4, None),
     "workplace-2013": (92, 9_827, 5, None),
     "bitcoin-alpha": (3_783, 24_186, None, None),
+    "bitcoin-alpha-labelled": (3_783, 24_186, None, None),
+    "wikipedia": (9_227, 157_474, None, None),
 }
 
 
@@ -48,6 +50,11 @@ def test_each_set_has_its_published_size(name, real_data, monkeypatch):
         assert sum(snapshots[a].nnz for a in range(17)) == 2 * 901_060
     if name == "dblp":
         assert (events.nodes[events.source] < events.nodes[events.target]).all()
+    if name == "wikipedia":
+        assert events.is_target.sum() == 1000
+    if name == "bitcoin-alpha-labelled":
+        assert data.event_labels.sum() == 874
+        assert (events.values["rating"][data.event_labels == 1] < 0).all()
     if name == "digg":
         assert "Stands in for MTNE's Digg" in repr(data)
 

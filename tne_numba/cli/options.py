@@ -28,6 +28,13 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         help="roles in file order, as in source,target,_,time; "
         "or by the header's names, as in source=from,target=to,time=sent",
     )
+    group.add_argument(
+        "--values",
+        nargs="+",
+        metavar="NAME",
+        help="numeric columns to keep with each event, such as a rating; "
+        "without a header, also place them, as in --columns source,target,rating,time",
+    )
     group.add_argument("--encoding", metavar="NAME", help="the text's encoding (default: UTF-8)")
     group.add_argument("--undirected", action="store_true", help="a to b is the same as b to a")
     group.add_argument(
@@ -74,6 +81,7 @@ def read_input(
         bipartite=bipartite,
         time_unit=unit,
         date_format=args.date_format,
+        values=args.values or (() if like is None else like.values),
     )
     if announce and log.isEnabledFor(logging.INFO):
         log.info("read %s", summary(events))
@@ -87,7 +95,15 @@ def is_model_file(path: str) -> bool:
 
 def refuse_options(args: argparse.Namespace, reason: str, *names: str) -> None:
     """Refuse options that would have no effect; by default, those of reading and training."""
-    reading = ("columns", "encoding", "undirected", "bipartite", "time_unit", "date_format")
+    reading = (
+        "columns",
+        "values",
+        "encoding",
+        "undirected",
+        "bipartite",
+        "time_unit",
+        "date_format",
+    )
     given = [option_name(name) for name in getattr(args, "settings", ()) if not names]
     for name in names or (*reading, "preset"):
         value = getattr(args, name, None)

@@ -122,9 +122,19 @@ CATALOGUE = {
         licence="CC0",
     ),
     "bitcoin-alpha": Entry(
-        "who rated whom on a trading platform; the ratings are left out",
+        "who rated whom on a trading platform, with the signed ratings",
         "SNAP (Kumar et al. 2016)",
-        formats.edge_list("source,target,_,time"),
+        formats.edge_list("source,target,rating,time", values=["rating"]),
+    ),
+    "bitcoin-alpha-labelled": Entry(
+        "bitcoin-alpha from the rated user to the rater, with anomalous events labelled",
+        "SNAP (Kumar et al. 2016), labelled by Lee et al. 2024 (SLADE)",
+        formats.labelled_bitcoin_events,
+    ),
+    "wikipedia": Entry(
+        "which user edited which page in one month, without the edits' features",
+        "Kumar et al. 2019 (JODIE)",
+        formats.edge_list("source,target,time", bipartite=True),
     ),
 }
 
@@ -151,7 +161,9 @@ def load(name: str) -> Dataset:
     files = fetch(name)
     entry = CATALOGUE[name]
     events = entry.events(files)
-    events = replace(events, nodes=events.nodes.astype(np.int64))
+    values = dict(events.values)
+    event_labels = values.pop("label").astype(np.int64) if "label" in values else None
+    events = replace(events, nodes=events.nodes.astype(np.int64), values=values)
     labels = None
     if entry.labels:
         found = entry.labels(files).rename("label")
@@ -166,6 +178,7 @@ def load(name: str) -> Dataset:
         entry.citation,
         entry.licence,
         entry.stands_in_for,
+        event_labels=event_labels,
     )
     log.info("%s", dataset)
     return dataset

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from tne_numba.graph.events import Events
@@ -24,6 +25,7 @@ class Dataset:
         stands_in_for: The paper's data set that this one replaces, or None.
         switched: In a generated network, the new community of each node that switches, by id.
         switch_time: When those nodes switch, in the time of `events`.
+        event_labels: Each event's class, in the order of `events`, or None.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Dataset:
     stands_in_for: str | None = None
     switched: pd.Series | None = None
     switch_time: int | pd.Timestamp | None = None
+    event_labels: np.ndarray | None = None
 
     def __repr__(self) -> str:
         classes = "" if self.labels is None else f", {self.labels.nunique()} classes"

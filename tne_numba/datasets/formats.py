@@ -6,10 +6,13 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tne_numba.datasets.download import fetch
+from tne_numba.errors import InputError
 from tne_numba.graph.clock import Clock
 from tne_numba.graph.events import Events
 from tne_numba.io.folders import read_snapshots
@@ -22,11 +25,26 @@ from tne_numba.io.text.sources import find_sources
 GEXF_EDGE = re.compile(rb'<edge id="\d+" source="(\d+)" target="(\d+)" weight="(\d+)"')
 
 
-def edge_list(columns: str, time_unit: str | None = "s") -> Callable[[list[Path]], Events]:
-    """A reader of the first file, whose columns have these roles."""
-    return lambda files: read_events(
-        files[0], columns=columns, time_unit=time_unit, bipartite=False
-    )
+def edge_list(columns: str, **options: Any) -> Callable[[list[Path]], Events]:
+    """A reader of the first file, whose columns have these roles. `options` go to `read_events`."""
+    options = {"time_unit": "s", "bipartite": False} | options
+    return lambda files: read_events(files[0], columns=columns, **options)
+
+
+def labelled_bitcoin_events(files: list[Path]) -> Events:
+    """SLADE's events, from the rated user to the rater, with its labels and SNAP's ratings.
+
+    SLADE renumbered the users and dropped the ratings. Its rows are SNAP's in the order of
+    NumPy's generic quicksort by time, which is checked here: the ids must map one to one.
+    """
+    frame = pd.read_csv(files[0])
+    rated = pd.read_csv(fetch("bitcoin-alpha")[0], names=["i", "u", "rating", "time"])
+    rated = rated.iloc[np.argsort(rated["time"].to_numpy(object), kind="quicksort")]
+    ours, theirs = (table[["u", "i"]].to_numpy().ravel() for table in (frame, rated))
+    if not np.array_equal(pd.factorize(ours)[0], pd.factorize(theirs)[0]):
+        raise InputError("cannot match bitcoin-alpha's ratings to the labelled events")
+    frame = frame.assign(rating=rated["rating"].to_numpy(), ts=frame["ts"].astype(np.int64))
+    return as_events(frame, time_unit="s", values=["rating", "label"])
 
 
 def label_list(files: list[Path]) -> pd.Series:

@@ -43,6 +43,8 @@ class Events:
         clock: What the times mean.
         is_target: In a bipartite network, which nodes are on the targets' side; else None.
         notes: What the reader has to say of columns and dropped rows.
+        values: Further numbers about each event, such as a rating, by name. They are float32, of
+            any sign, and NaN where missing.
     """
 
     nodes: np.ndarray
@@ -54,6 +56,7 @@ class Events:
     clock: Clock = field(default_factory=Clock)
     is_target: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    values: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         """Give each array the one form that kernels are compiled for, and check every index."""
@@ -80,7 +83,11 @@ class Events:
             _require(time.dtype == np.int64, "time", "whole nanoseconds, on a clock of dates")
         if self.clock.steps is not None:
             _require(_within(time, 0, self.clock.steps - 1), "time", "from 0 to clock.steps − 1")
-        vars(self).update(arrays)
+        values = {name: np.require(v, np.float32, ("C", "W")) for name, v in self.values.items()}
+        for name, column in values.items():
+            fits = column.shape == time.shape and not np.isinf(column).any()
+            _require(fits, f"values[{name!r}]", "a finite number or NaN for each event")
+        vars(self).update(arrays, values=values)
 
     def __len__(self) -> int:
         return len(self.time)
@@ -107,6 +114,7 @@ class Events:
             target=self.target[which],
             time=self.time[which],
             weight=None if self.weight is None else self.weight[which],
+            values={name: column[which] for name, column in self.values.items()},
         )
 
     def _used(self) -> np.ndarray:
@@ -146,8 +154,14 @@ class Events:
         source, target = self.source, self.target
         if not self.directed:
             source, target = np.minimum(source, target), np.maximum(source, target)
-        source, target, time, weight = sort_events(source, target, self.time, self.weight)
-        return replace(self, source=source, target=target, time=time, weight=weight)
+        source, target, time, *numbers = sort_events(source, target, self.time, *self._numbers())
+        weight = None if self.weight is None else numbers.pop(0)
+        values = dict(zip(self.values, numbers, strict=True))
+        return replace(self, source=source, target=target, time=time, weight=weight, values=values)
+
+    def _numbers(self) -> list[np.ndarray]:
+        """The float32 columns: the weight, if any, and the values."""
+        return [*(() if self.weight is None else (self.weight,)), *self.values.values()]
 
     def as_bipartite(self) -> Events:
         """The same events with sources and targets on two sides, even where they share an id."""
@@ -181,7 +195,11 @@ class Events:
         if self.time.dtype.kind == "i":
             time = whole_if_exact(time)
         clock = replace(self.clock, steps=later.clock.steps)
-        later = replace(self._on_sides(later), time=time, clock=clock)
+        for name in self.values:
+            if name not in later.values:
+                raise InputError(f"the new events lack the values {name!r} of the earlier ones")
+        values = {name: later.values[name] for name in self.values}
+        later = self._on_sides(replace(later, time=time, clock=clock, values=values))
         return (
             later if later.directed == self.directed else replace(later, directed=False)._sorted()
         )
@@ -229,13 +247,27 @@ class Events:
         source = np.concatenate([self.source, row[later.source]])
         target = np.concatenate([self.target, row[later.target]])
         time = join_times([self.time, time])
-        both = Events(nodes, source, target, time, weight, self.directed, clock, is_target)
+        values = {name: np.concatenate([v, later.values[name]]) for name, v in self.values.items()}
+        both = Events(
+            nodes, source, target, time, weight, self.directed, clock, is_target, values=values
+        )
         if len(later):  # only events from the first new time on can be out of order
             tail = slice(np.searchsorted(time[: len(self)], time[len(self) :].min()), None)
             ordered = both._take(tail)._sorted()
-            for name in ("source", "target", "time", *(() if weight is None else ("weight",))):
-                getattr(both, name)[tail] = getattr(ordered, name)
+            for column, part in zip(both._columns(), ordered._columns(), strict=True):
+                column[tail] = part
         return both
+
+    def _columns(self) -> list[np.ndarray]:
+        return [self.source, self.target, self.time, *self._numbers()]
+
+    def times_of(self, later: Events) -> np.ndarray:
+        """The times that the conforming `later` has in these events, which end with it.
+
+        They are its own, except that a list of snapshots was shifted to follow the earlier ones.
+        """
+        steps, more = self.clock.steps, later.clock.steps
+        return later.time + (steps - more) if steps and more else later.time
 
     def _continued(self, later: Events) -> tuple[np.ndarray, Clock]:
         """The times of the conforming `later` after these, and the clock of both together."""
@@ -263,13 +295,14 @@ class Events:
         return one_way + one_way.T
 
     def to_frame(self) -> pd.DataFrame:
-        """Columns source, target, time and, if given, weight, in the user's ids and time."""
+        """Columns source, target, time, any weight and the values, in the user's ids and time."""
         columns = {
             "source": self.nodes[self.source],
             "target": self.nodes[self.target],
             "time": self.clock.show(self.time),
         }
-        return pd.DataFrame(columns if self.weight is None else {**columns, "weight": self.weight})
+        weight = {} if self.weight is None else {"weight": self.weight}
+        return pd.DataFrame(columns | weight | self.values)
 
 
 def _within(values: np.ndarray, low: float, high: float) -> bool:

@@ -10,21 +10,21 @@ _PIECE_BITS = 20
 
 
 def sort_events(
-    source: np.ndarray, target: np.ndarray, time: np.ndarray, weight: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]:
-    """The four columns, sorted by time first and then by the others, as new arrays."""
+    source: np.ndarray, target: np.ndarray, time: np.ndarray, *numbers: np.ndarray
+) -> list[np.ndarray]:
+    """The columns as new arrays, sorted by time, source, target and then the float32 `numbers`."""
+    columns = [source, target, time, *numbers]
     if (time[1:] >= time[:-1]).all():
-        source, target, time = source.copy(), target.copy(), time.copy()
-        weight = None if weight is None else weight.copy()
+        columns = [column.copy() for column in columns]
     else:
         order = _time_order(time)
-        source, target, time = source[order], target[order], time[order]
-        weight = None if weight is None else weight[order]
+        columns = [column[order] for column in columns]
+    source, target, time, *rest = columns
     is_new = np.ones(len(time), dtype=bool)
     np.not_equal(time[1:], time[:-1], out=is_new[1:])
     if not is_new.all():
-        _sort_ties(is_new, source, target, weight)
-    return source, target, time, weight
+        _sort_ties(is_new, source, target, rest)
+    return columns
 
 
 def _time_order(time: np.ndarray) -> np.ndarray:
@@ -34,7 +34,7 @@ def _time_order(time: np.ndarray) -> np.ndarray:
 
 
 def _sort_ties(
-    is_new: np.ndarray, source: np.ndarray, target: np.ndarray, weight: np.ndarray | None
+    is_new: np.ndarray, source: np.ndarray, target: np.ndarray, numbers: list[np.ndarray]
 ) -> None:
     """Sort, in place, the events that share a time. `is_new` marks the first of each time.
 
@@ -52,18 +52,23 @@ def _sort_ties(
         for ends in (source, target):
             key <<= bits
             key |= ends[piece]
-        if weight is not None:
-            weight[piece] = _in_order(weight[piece], key)
+        if numbers:
+            order = _tie_order(key, [column[piece] for column in numbers])
+            for column in numbers:
+                column[piece] = column[piece][order]
         key.sort()
         for ends in (target, source):
             np.bitwise_and(key, (1 << bits) - 1, out=ends[piece], casting="unsafe")
             key >>= bits
 
 
-def _in_order(weight: np.ndarray, key: np.ndarray) -> np.ndarray:
-    """Positive float32 weights, sorted by their keys and then by themselves."""
+def _tie_order(key: np.ndarray, numbers: list[np.ndarray]) -> np.ndarray:
+    """The permutation that sorts by `key`, then by the bits of each float32 column in turn."""
     order = np.argsort(key)
     key = key[order]
-    rank = np.cumsum(np.diff(key, prepend=key[0]) != 0)
-    both = np.sort(rank << 32 | weight[order].view(np.int32))  # such floats sort as their bits do
-    return both.astype(np.int32).view(np.float32)
+    for column in numbers:  # positive floats sort as their bits do
+        rank = np.cumsum(np.diff(key, prepend=key[0]) != 0)
+        key = rank << 32 | column[order].view(np.uint32)
+        within = np.argsort(key, kind="stable")
+        order, key = order[within], key[within]
+    return order

@@ -34,6 +34,7 @@ def as_events(
     columns: Columns = None,
     bipartite: bool | None = None,
     date_format: str | None = None,
+    values: Iterable[str] = (),
 ) -> Events:
     """`Events` from data in memory, which is never changed. Ids keep their type.
 
@@ -47,7 +48,7 @@ def as_events(
         >>> as_events([("ana", "bo", 1), ("bo", "cy", 2)])
         <Events: 2 among 3 nodes>
     """
-    reading = Reading(columns, None, directed, bipartite, time_unit, date_format)
+    reading = Reading(columns, None, directed, bipartite, time_unit, date_format, tuple(values))
     if isinstance(data, Events):
         return _adjusted(data.checked(), reading)
     if isinstance(data, str | bytes | os.PathLike):

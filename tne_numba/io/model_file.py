@@ -20,7 +20,7 @@ from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
 from tne_numba.io.atomic import replacing
 
-FORMAT, VERSION = "tne-numba model", 1
+FORMAT, VERSION = "tne-numba model", 2
 Shape = tuple[int | None, ...]
 
 
@@ -72,7 +72,7 @@ def read_model(path: str | os.PathLike[str]) -> Saved:
     model, params, values = (header.get(key) for key in ("model", "params", "values"))
     if not (isinstance(model, str) and isinstance(params, dict) and isinstance(values, dict)):
         raise InputError(f"{name} is not a valid model: its header is incomplete")
-    return Saved(model, params, {**values, **arrays})
+    return Saved(model, params, {**values, **arrays}, version)
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,7 @@ class Saved:
     model: str
     params: dict[str, Any]
     _items: dict[str, Any]
+    version: int = VERSION
 
     def __contains__(self, name: str) -> bool:
         return self._items.get(name) is not None
@@ -137,7 +138,13 @@ class Saved:
         source = self.rows(f"{name}.source", len(nodes), time.shape)
         target = self.rows(f"{name}.target", len(nodes), time.shape)
         directed = self.value(f"{name}.directed", bool)
-        return Events(nodes, source, target, time, weight, directed, clock, is_target)
+        names = self.value(f"{name}.values", list | None) or []
+        self.require(all(isinstance(key, str) for key in names), f"{name}.values")
+        values = {key: self.value(f"{name}.values.{i}", np.ndarray) for i, key in enumerate(names)}
+        self.require(all(v.dtype == np.float32 for v in values.values()), f"{name}.values")
+        return Events(
+            nodes, source, target, time, weight, directed, clock, is_target, values=values
+        )
 
     def _ids(self, name: str) -> np.ndarray:
         if self.value(name, np.ndarray).dtype == np.int64:
@@ -155,6 +162,8 @@ def _flatten(name: str, events: Events) -> dict[str, Any]:
     nodes = events.nodes if events.nodes.dtype == np.int64 else _json_bytes(events.nodes.tolist())
     fields = ("source", "target", "time", "weight", "directed", "is_target")
     items = {"nodes": nodes, **{key: getattr(events, key) for key in fields}}
+    items["values"] = list(events.values)
+    items |= {f"values.{i}": column for i, column in enumerate(events.values.values())}
     return {f"{name}.{key}": value for key, value in (items | asdict(events.clock)).items()}
 
 

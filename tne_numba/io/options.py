@@ -11,7 +11,7 @@ import numpy as np
 from tne_numba.errors import InputError
 from tne_numba.graph.clock import Clock
 from tne_numba.io.columns.dates import ORDERS
-from tne_numba.io.columns.roles import Choice, Columns
+from tne_numba.io.columns.roles import EVENT_ROLES, Choice, Columns
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,10 @@ class Reading:
     bipartite: bool | None = None
     time_unit: str | None = None
     date_format: str | None = None
+    values: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        Choice.parse(self.columns)
+        Choice.parse(self.columns, (*EVENT_ROLES, *self.values))
         Clock(self.time_unit)
         for name in ("directed", "bipartite"):
             if not isinstance(value := getattr(self, name), bool | np.bool_ | None):
@@ -43,4 +44,6 @@ class Reading:
 
     @cached_property
     def choice(self) -> Choice:
-        return Choice.parse(self.columns)
+        choice = Choice.parse(self.columns, (*EVENT_ROLES, *self.values))
+        named = {name: name for name in self.values if name not in choice.by_place}
+        return Choice(choice.by_place, named | choice.by_name)

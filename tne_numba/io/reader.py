@@ -27,6 +27,7 @@ def read_events(
     bipartite: bool | None = None,
     time_unit: str | None = None,
     date_format: str | None = None,
+    values: Iterable[str] = (),
 ) -> Events:
     """Read who interacted with whom, and when. What the data leave open is refused, not guessed.
 
@@ -50,7 +51,7 @@ def read_events(
         >>> read_events(StringIO("ana bo 1\\nbo cy 2\\n"))
         <Events: 2 among 3 nodes>
     """
-    reading = Reading(columns, encoding, directed, bipartite, time_unit, date_format)
+    reading = Reading(columns, encoding, directed, bipartite, time_unit, date_format, tuple(values))
     paths = _path_list(paths)
     groups = [find_sources(path, encoding) for path in paths]
     stepped = [

@@ -69,7 +69,12 @@ def join_records(parts: Sequence[Records]) -> Records:
     ids = {role: Coded(codes[i], columns[0].values) for i, role in enumerate(roles)}
     values = {
         role: join_columns([p.values.get(role, pd.Series(np.full(len(p), fill))) for p in filled])
-        for role, fill in (("time", ""), ("date", ""), ("weight", 1))
+        for role, fill in (
+            ("time", ""),
+            ("date", ""),
+            ("weight", 1),
+            *((r, np.nan) for r in filled[0].values if r not in ("time", "date", "weight")),
+        )
         if any(role in part.values for part in filled)
     }
 
@@ -175,6 +180,7 @@ def _unsorted(records: Records, times: Times, reading: Reading) -> Events:
     notes, time, weight = [*records.notes, times.note], times.values, None
     source, *recipients = (records.ids.pop(role) for role in ID_ROLES if role in records.ids)
     target = recipients[0]
+    values = {n: pd.to_numeric(records.values[n]).to_numpy(np.float32) for n in reading.values}
     with located(records.where):
         if "weight" in records.values:
             weight = _weights(records.values["weight"])
@@ -184,18 +190,27 @@ def _unsorted(records: Records, times: Times, reading: Reading) -> Events:
             notes.append("read as mail: an event for each recipient")
             notes.append(_dropped(len(time) - len(np.unique(rows)), "with no recipient"))
             time, weight = time[rows], None if weight is None else weight[rows]
+            values = {name: column[rows] for name, column in values.items()}
         refuse(target.codes < 0, "the target is missing")
     columns = [source.codes, target.codes, time]
     if weight is not None:
         notes.append(_dropped(int(np.sum(weight == 0)), "of weight 0"))
         if not weight.all():
+            values = {name: column[weight > 0] for name, column in values.items()}
             columns, weight = [column[weight > 0] for column in columns], weight[weight > 0]
         weight = None if (weight == 1).all() else weight
     said = tuple(filter(None, notes))
     if not len(columns[0]):
         raise InputError(f"no events are left: {said[-1]}")
     events = Events(
-        source.values, columns[0], columns[1], columns[2], weight, clock=times.clock, notes=said
+        source.values,
+        columns[0],
+        columns[1],
+        columns[2],
+        weight,
+        clock=times.clock,
+        notes=said,
+        values=values,
     )
     two_sided = records.declared == "bip" or header.is_bipartite(*map(records.names.get, ENDS))
     if two_sided if reading.bipartite is None else reading.bipartite:
