@@ -80,7 +80,7 @@ def test_observing_in_any_order_gives_the_same_scores(frame, fitted, model):
         model.observe(later[start::5])
     at_once = copy.deepcopy(fitted).observe(later)
     np.testing.assert_allclose(scores(model, later), scores(at_once, later), atol=1e-4)
-    np.testing.assert_array_equal(model.next_event_.params, fitted.next_event_.params)
+    np.testing.assert_array_equal(model.next_event_head_.params, fitted.next_event_head_.params)
 
 
 def test_observed_events_survive_saving_and_pickling(frame, model, tmp_path):
@@ -142,14 +142,14 @@ def test_new_only_leaves_out_partners_in_both_directions(frame, model):
     assert set(zip(table["node"], table["candidate"], strict=True)) == unlinked
 
 
-def test_a_shortlist_finds_nearly_the_same_partners(model):
+def test_candidate_generation_finds_nearly_the_same_partners(model):
     full = model.recommend(k=3)
     short = model.set_params(n_candidates=40).recommend(k=3)
     assert len(short) == len(full)
     assert len(short.merge(full, on=["node", "candidate"])) > 0.8 * len(full)
 
 
-def test_a_shortlist_never_runs_out_of_new_partners():
+def test_candidate_generation_never_runs_out_of_new_partners():
     star = frame_of([(0, leaf, leaf) for leaf in range(1, 300)] + [(1, 300, 0), (301, 302, 0)])
     table = tne.Forecaster(n_candidates=10).fit(star).recommend([0], k=3, new_only=True)
     assert set(table["candidate"]) == {300, 301, 302}

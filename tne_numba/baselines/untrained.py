@@ -12,22 +12,23 @@ from typing import ClassVar
 
 import numpy as np
 
+from tne_numba.base.link import LinkModel
 from tne_numba.base.params import Rule, number, one_of
 from tne_numba.engine.jit import kernel
 from tne_numba.engine.workers import Workers
-from tne_numba.forecast.base import LinkModel, Pairs, leaders
-from tne_numba.forecast.pairs import pair_line
-from tne_numba.forecast.past import (
+from tne_numba.store.candidates import Pairs, top_candidates
+from tne_numba.store.index import (
     MET,
     RECEIVED,
     SENT,
-    Past,
+    IndexArrays,
     degree,
     fewer_partners,
     leg,
     node_entries,
 )
-from tne_numba.forecast.timelines import before
+from tne_numba.store.pairs import pair_line
+from tne_numba.store.timelines import before
 
 MEMORIES = ("unlimited", "window", "interval", "frequent")
 
@@ -46,16 +47,16 @@ class _Untrained(LinkModel):
         return self._rule(source, target, self._now(len(source)) if time is None else time)
 
     def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
-        archive, pool = self.memory_.archive, np.flatnonzero(allowed).astype(np.int32)
+        index, pool = self.store_.index, np.flatnonzero(allowed).astype(np.int32)
         to_a_stranger = self._score(np.full_like(pool, -1), pool, None, Workers())
         ranked = pool[np.argsort(-to_a_stranger, kind="stable")]
-        n_partners = archive.sizes(MET, len(allowed))
+        n_partners = index.sizes(MET, len(allowed))
 
         def candidates(rows: np.ndarray) -> Pairs:
-            found = [leaders(len(rows), ranked, k + 1 + n_partners[rows])]
+            found = [top_candidates(len(rows), ranked, k + 1 + n_partners[rows])]
             owner, reached = np.arange(len(rows)), rows
             for _ in range(self._hops):
-                which, reached = archive.partners(reached)
+                which, reached = index.partners(reached)
                 owner = owner[which]
                 found.append((owner, reached))
             owners, targets = zip(*found, strict=True)
@@ -66,7 +67,7 @@ class _Untrained(LinkModel):
     def _pair_history(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
         """Rows: the pair's number of events, its last one's age, and the target's last one's."""
         found = np.empty((3, len(source)))
-        _look_up(self.memory_.archive.past, source, target, time, found)
+        _look_up(self.store_.index.arrays, source, target, time, found)
         return found
 
 
@@ -136,12 +137,12 @@ class Activity(_Untrained):
         self.share = share
 
     def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
-        times = self.memory_.archive.times
+        times = self.store_.index.times
         seen = np.searchsorted(times, time)
         since = times[np.minimum((1 - self.share) * seen, np.maximum(seen - 1, 0)).astype(int)]
         counts = np.empty(len(target))
-        _count_between(self.memory_.archive.past, target, since, time, counts)
-        return counts if self.memory_.directed else counts / 2
+        _count_between(self.store_.index.arrays, target, since, time, counts)
+        return counts if self.store_.directed else counts / 2
 
 
 class AdamicAdar(_Untrained):
@@ -151,40 +152,40 @@ class AdamicAdar(_Untrained):
 
     def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
         sums = np.zeros(len(source))
-        _adamic_adar(self.memory_.archive.past, source, target, time, sums)
+        _adamic_adar(self.store_.index.arrays, source, target, time, sums)
         return sums
 
 
 @kernel
 def _look_up(
-    past: Past, source: np.ndarray, target: np.ndarray, time: np.ndarray, found: np.ndarray
+    index: IndexArrays, source: np.ndarray, target: np.ndarray, time: np.ndarray, found: np.ndarray
 ) -> None:
     for i in range(len(source)):
-        start, stop = before(past.pairs, pair_line(past.slots, source[i], target[i]), time[i])
+        start, stop = before(index.pairs, pair_line(index.slots, source[i], target[i]), time[i])
         found[0, i] = stop - start
-        found[1, i] = time[i] - past.pairs.time[stop - 1] if stop > start else np.inf
-        start, stop = node_entries(past, target[i], RECEIVED, time[i])
-        found[2, i] = time[i] - past.nodes.time[stop - 1] if stop > start else np.inf
+        found[1, i] = time[i] - index.pairs.time[stop - 1] if stop > start else np.inf
+        start, stop = node_entries(index, target[i], RECEIVED, time[i])
+        found[2, i] = time[i] - index.nodes.time[stop - 1] if stop > start else np.inf
 
 
 @kernel
 def _count_between(
-    past: Past, node: np.ndarray, since: np.ndarray, time: np.ndarray, counts: np.ndarray
+    index: IndexArrays, node: np.ndarray, since: np.ndarray, time: np.ndarray, counts: np.ndarray
 ) -> None:
     for i in range(len(node)):
         counts[i] = 0
         for role in (SENT, RECEIVED):
-            stop = node_entries(past, node[i], role, time[i])[1]
-            counts[i] += max(stop - node_entries(past, node[i], role, since[i])[1], 0)
+            stop = node_entries(index, node[i], role, time[i])[1]
+            counts[i] += max(stop - node_entries(index, node[i], role, since[i])[1], 0)
 
 
 @kernel
 def _adamic_adar(
-    past: Past, source: np.ndarray, target: np.ndarray, time: np.ndarray, sums: np.ndarray
+    index: IndexArrays, source: np.ndarray, target: np.ndarray, time: np.ndarray, sums: np.ndarray
 ) -> None:
     for i in range(len(source)):
-        start, stop, other = fewer_partners(past, source[i], target[i], time[i])
+        start, stop, other = fewer_partners(index, source[i], target[i], time[i])
         for entry in range(start, stop):
-            middle = past.nodes.label[entry]
-            if middle != other and leg(past, other, middle, time[i])[0] >= 0:
-                sums[i] += 1 / math.log(max(degree(past, middle, time[i]), 2))
+            middle = index.nodes.label[entry]
+            if middle != other and leg(index, other, middle, time[i])[0] >= 0:
+                sums[i] += 1 / math.log(max(degree(index, middle, time[i]), 2))

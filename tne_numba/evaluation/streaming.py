@@ -16,7 +16,7 @@ import numpy as np
 
 from tne_numba.base.params import one_of, whole
 from tne_numba.errors import InputError
-from tne_numba.forecast.samples import oriented
+from tne_numba.forecast.sampling import oriented
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import NodeIndex
 from tne_numba.io.frames import as_events

@@ -1,1 +1,1 @@
-"""Who will interact next: a growing memory of events, and the forecaster that reads it."""
+"""Who will interact next: a growing store of events, and the forecaster that reads it."""

@@ -10,10 +10,10 @@ import pandas as pd
 
 from tne_numba.engine.jit import kernel
 from tne_numba.forecast import features
-from tne_numba.forecast.memory import Memory
-from tne_numba.forecast.past import Past, degree, leg
+from tne_numba.store.event_store import EventStore
+from tne_numba.store.index import IndexArrays, degree, leg
 
-# Each part's last column. Parts are shown to the network in this order.
+# Each part's last column. Parts are shown to the MLP in this order.
 PARTS = {
     "baseline": features.SOURCE,
     "source activity": features.TARGET,
@@ -55,30 +55,30 @@ def score_parts(inputs: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -
     return pd.Series(np.diff(totals, prepend=0), index=list(PARTS), name="part")
 
 
-def shared_contacts(memory: Memory, x: int, y: int, time: Any) -> pd.DataFrame:
+def shared_contacts(store: EventStore, x: int, y: int, time: Any) -> pd.DataFrame:
     """All who have met both x and y before `time`."""
-    archive, past = memory.archive, memory.archive.past
+    index = store.index
     both = np.empty(0, dtype=np.int32)
     if x != y and min(x, y) >= 0:
-        owner, partner = archive.partners(np.array([x, y]))
+        owner, partner = index.partners(np.array([x, y]))
         both = np.intersect1d(partner[owner == 0], partner[owner == 1])
     found = np.empty((len(both), 5))
-    _look_up(past, x, y, both, time, found)
+    _look_up(index.arrays, x, y, both, time, found)
     known = np.flatnonzero((found[:, 0] >= 0) & (found[:, 2] >= 0))
     known = known[np.argsort(found[known, 4], kind="stable")]
-    table = {"contact": memory.nodes[both[known]]}
+    table = {"contact": store.nodes[both[known]]}
     for end, column in (("source", 0), ("target", 2)):
         age = found[known, column + 1]
         table[f"{end}_link"] = _LEGS[found[known, column].astype(int)]
-        table[f"{end}_age"] = pd.to_timedelta(age) if memory.clock.dated else age
+        table[f"{end}_age"] = pd.to_timedelta(age) if store.clock.dated else age
     return pd.DataFrame({**table, "partners": found[known, 4].astype(np.int64)})
 
 
 @kernel
 def _look_up(
-    past: Past, x: int, y: int, middles: np.ndarray, time: float, found: np.ndarray
+    index: IndexArrays, x: int, y: int, middles: np.ndarray, time: float, found: np.ndarray
 ) -> None:
     for i, middle in enumerate(middles):
-        found[i, 0], found[i, 1] = leg(past, x, middle, time)[:2]
-        found[i, 2], found[i, 3] = leg(past, y, middle, time)[:2]
-        found[i, 4] = degree(past, middle, time)
+        found[i, 0], found[i, 1] = leg(index, x, middle, time)[:2]
+        found[i, 2], found[i, 3] = leg(index, y, middle, time)[:2]
+        found[i, 4] = degree(index, middle, time)

@@ -1,4 +1,4 @@
-"""Fitting a network to a lesson, by Adam on shuffled batches of groups."""
+"""Fitting an MLP to a training set, by Adam on shuffled batches of groups."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import numpy as np
 from tne_numba.engine.lanes import LANES
 from tne_numba.engine.trainer import Trainer
 from tne_numba.forecast.features import CONTACTS, N_FEATURES, PAIR, PAIR_BACK
-from tne_numba.forecast.lessons import Lesson
-from tne_numba.forecast.network import Adam, Network, count_params, random_network
+from tne_numba.forecast.loss import TrainingSet
+from tne_numba.forecast.mlp import MLP, Adam, count_params, random_mlp
 
 
-class Plan(NamedTuple):
-    """How to train a network."""
+class TrainingSettings(NamedTuple):
+    """How to train an MLP."""
 
     n_hidden: int
     n_epochs: int
@@ -31,40 +31,44 @@ def layer_sizes(n_hidden: int) -> tuple[int, ...]:
 
 
 def train(
-    lesson: Lesson, plan: Plan, rng: np.random.Generator, trainer: Trainer, bar: Any
-) -> tuple[Network, np.ndarray]:
-    """A trained network, and each epoch's mean loss. Standardises the lesson in place."""
-    n_groups, group_size, _ = lesson.inputs.shape
-    center, spread = _standardise(lesson.inputs.reshape(-1, N_FEATURES), rng)
-    network = random_network(layer_sizes(plan.n_hidden), rng)
-    network.layers(network.params)[0][0][center == 0] = 0  # a feature never seen says nothing
-    adam = Adam(network.params, plan.weight_decay)
-    n_batches = -(-n_groups * group_size // max(plan.batch_size, group_size))
-    rates = np.linspace(plan.learning_rate, 0, plan.n_epochs * n_batches, endpoint=False)
-    losses = np.zeros(plan.n_epochs)
+    training_set: TrainingSet,
+    settings: TrainingSettings,
+    rng: np.random.Generator,
+    trainer: Trainer,
+    bar: Any,
+) -> tuple[MLP, np.ndarray]:
+    """A trained MLP, and each epoch's mean loss. Standardises the training set in place."""
+    n_groups, group_size, _ = training_set.inputs.shape
+    center, spread = _standardise(training_set.inputs.reshape(-1, N_FEATURES), rng)
+    mlp = random_mlp(layer_sizes(settings.n_hidden), rng)
+    mlp.layers(mlp.params)[0][0][center == 0] = 0  # a feature never seen says nothing
+    adam = Adam(mlp.params, settings.weight_decay)
+    n_batches = -(-n_groups * group_size // max(settings.batch_size, group_size))
+    rates = np.linspace(settings.learning_rate, 0, settings.n_epochs * n_batches, endpoint=False)
+    losses = np.zeros(settings.n_epochs)
     with np.errstate(all="ignore"):  # divergence is caught by its result
-        for epoch in range(plan.n_epochs):
+        for epoch in range(settings.n_epochs):
             for groups in np.array_split(rng.permutation(n_groups), n_batches):
                 if trainer.stopping.is_set():
-                    return network, losses
-                inputs = lesson.inputs[groups].reshape(-1, N_FEATURES)
-                loss, gradient = network.gradient(inputs, partial(lesson.loss, groups))
+                    return mlp, losses
+                inputs = training_set.inputs[groups].reshape(-1, N_FEATURES)
+                loss, gradient = mlp.gradient(inputs, partial(training_set.loss, groups))
                 adam.step(gradient, float(rates[adam.n_steps]))
                 losses[epoch] += loss / n_batches
             bar.update(1)
-        network.absorb(center, spread)
-    return network, losses
+        mlp.fold_scaling(center, spread)
+    return mlp, losses
 
 
-def rule_of_thumb(n_hidden: int) -> Network:
-    """For events that teach nothing: the pair's events, plus its shared contacts, in logs."""
+def heuristic_mlp(n_hidden: int) -> MLP:
+    """For when there is nothing to train on: log pair events plus log shared contacts."""
     sizes = layer_sizes(n_hidden)
-    network = Network(sizes, np.zeros(count_params(sizes), dtype=np.float32))
-    first, *others = (W for W, _ in network.layers(network.params))
+    mlp = MLP(sizes, np.zeros(count_params(sizes), dtype=np.float32))
+    first, *others = (W for W, _ in mlp.layers(mlp.params))
     first[[PAIR, PAIR_BACK, CONTACTS + 1], 0] = 2, 2, 1
     for W in others:
         W[0, 0] = 1
-    return network
+    return mlp
 
 
 def _standardise(inputs: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -16,9 +16,9 @@ from tne_numba.engine import Batch, Objective, Schedule, Trainer, distance, inli
 from tne_numba.engine.random import derive, random_rows
 from tne_numba.engine.rows import padded
 from tne_numba.engine.scalars import sigmoid, softplus
-from tne_numba.forecast.pairs import distinct_pairs
 from tne_numba.graph.events import Events
 from tne_numba.io.model_file import Saved
+from tne_numba.store.pairs import distinct_pairs
 
 REACH = 2.0  # b: the squared distance at which a link is as likely as not
 STAGES = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)  # the share of the events that each sees

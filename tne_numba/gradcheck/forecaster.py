@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import log_expit, logsumexp
 
 from tne_numba.engine import Batch, padded
-from tne_numba.forecast.lessons import Lesson, NextEvent, Outlook
-from tne_numba.forecast.network import Network
+from tne_numba.forecast.loss import NextEventSet, RankingSet, TrainingSet
+from tne_numba.forecast.mlp import MLP
 from tne_numba.forecast.vectors import Springs
 from tne_numba.gradcheck.case import Case, Params
 
@@ -19,7 +19,7 @@ _KINDS = np.array([0, 1, 1, 1, 2])  # an event, three random negatives, a histor
 
 
 def outputs(params: Params, inputs: np.ndarray) -> np.ndarray:
-    """Two hidden layers of rectified units, then a linear one."""
+    """Two hidden layers of ReLUs, then a linear one."""
     first = np.maximum(inputs @ params["W0"] + params["b0"], 0)
     second = np.maximum(first @ params["W1"] + params["b1"], 0)
     return second @ params["W2"] + params["b2"]
@@ -31,7 +31,7 @@ def next_event_loss(params: Params, inputs: np.ndarray, kinds: np.ndarray) -> fl
     return float(np.mean(logsumexp(a, axis=2) - a[:, np.arange(len(kinds)), kinds]))
 
 
-def outlook_loss(params: Params, inputs: np.ndarray, log_q: np.ndarray) -> float:
+def ranking_loss(params: Params, inputs: np.ndarray, log_q: np.ndarray) -> float:
     """The mean of −log p(first candidate), where p(y) ∝ exp(output of y) / q(y)."""
     a = outputs(params, inputs)[..., 0] - log_q
     return float(np.mean(logsumexp(a, axis=1) - a[:, 0]))
@@ -47,28 +47,28 @@ def vector_loss(params: Params, batch: Batch) -> float:
 
 
 def cases() -> list[Case]:
-    """A case for each network, and one for the vectors."""
+    """A case for each head, and one for the vectors."""
     rng = np.random.default_rng(0)
     inputs, log_q = rng.normal(size=(3, len(_KINDS), _SIZES[0])), rng.normal(size=(3, len(_KINDS)))
     return [
-        _network_case(
+        _head_case(
             "next event",
-            NextEvent(inputs, _KINDS),
+            NextEventSet(inputs, _KINDS),
             partial(next_event_loss, inputs=inputs, kinds=_KINDS),
             rng,
         ),
-        _network_case(
-            "outlook",
-            Outlook(inputs, log_q),
-            partial(outlook_loss, inputs=inputs, log_q=log_q),
+        _head_case(
+            "ranking",
+            RankingSet(inputs, log_q),
+            partial(ranking_loss, inputs=inputs, log_q=log_q),
             rng,
         ),
         _vector_case(rng),
     ]
 
 
-def _network_case(
-    term: str, lesson: Lesson, loss: Callable[[Params], float], rng: np.random.Generator
+def _head_case(
+    term: str, training_set: TrainingSet, loss: Callable[[Params], float], rng: np.random.Generator
 ) -> Case:
     """Adam only rescales a gradient, so the step here is the plain one along what Adam is fed."""
     params: Params = {}
@@ -76,14 +76,14 @@ def _network_case(
         params[f"W{layer}"] = rng.normal(0, 0.4, _SIZES[layer : layer + 2])
         params[f"b{layer}"] = rng.normal(0, 0.4, _SIZES[layer + 1])
     # A shift of all of a group's outputs changes no choice: its gradient is zero, with no scale.
-    fixed = {"b2": params.pop("b2")} if isinstance(lesson, Outlook) else {}
+    fixed = {"b2": params.pop("b2")} if isinstance(training_set, RankingSet) else {}
 
     def step(start: Params, rate: float) -> Params:
         flat = np.concatenate([value.ravel() for value in {**start, **fixed}.values()])
-        network, groups = Network(_SIZES, flat), np.arange(len(lesson.inputs))
-        rows = lesson.inputs.reshape(-1, _SIZES[0])
-        flat -= rate * network.gradient(rows, partial(lesson.loss, groups))[1]
-        moved = [array for layer in network.layers(flat) for array in layer]
+        mlp, groups = MLP(_SIZES, flat), np.arange(len(training_set.inputs))
+        rows = training_set.inputs.reshape(-1, _SIZES[0])
+        flat -= rate * mlp.gradient(rows, partial(training_set.loss, groups))[1]
+        moved = [array for layer in mlp.layers(flat) for array in layer]
         return dict(zip(start, moved, strict=False))
 
     return Case(term, params, lambda moved: loss({**moved, **fixed}), step)

@@ -1,7 +1,7 @@
-"""The two questions that the forecaster learns to answer, each with its loss.
+"""The losses of the forecaster's two heads, each on its training set.
 
-*Next event*: is this pair, at this moment, a real event, a random pair or an old pair?
-*Outlook*: of these candidates, which will the node meet in the time to come?
+*Next event* (cross-entropy): is this pair, now, a real event, a random pair or an old pair?
+*Ranking* (sampled softmax): of these candidates, which will the node meet in the future?
 
 Derived in docs/gradients/forecaster.md.
 """
@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tne_numba.forecast.network import cross_entropy
+from tne_numba.forecast.mlp import cross_entropy
 
-REAL, RANDOM, HISTORICAL = range(3)  # the next-event network's outputs
+REAL, RANDOM, HISTORICAL = range(3)  # the next-event head's outputs
 
 
-class NextEvent(NamedTuple):
+class NextEventSet(NamedTuple):
     """Groups of pairs at one moment: an event, its random negatives, and its historical ones."""
 
     inputs: np.ndarray  # (groups, pairs, features)
@@ -31,22 +31,22 @@ class NextEvent(NamedTuple):
         return value, delta
 
 
-class Outlook(NamedTuple):
-    """Groups of candidates for one node: a partner to come, then some that were drawn."""
+class RankingSet(NamedTuple):
+    """Groups of candidates for one node: a future partner, then sampled negatives."""
 
     inputs: np.ndarray  # (groups, candidates, features)
     log_q: np.ndarray  # (groups, candidates): the log of each one's chance of being drawn
 
     def loss(self, groups: np.ndarray, outputs: np.ndarray) -> tuple[float, np.ndarray]:
-        """Each group chooses among its candidates. See "Outlook"."""
+        """Each group chooses among its candidates. See "Ranking"."""
         logits = outputs[:, 0].reshape(len(groups), -1) - self.log_q[groups]
-        value, slopes = cross_entropy(logits, np.zeros(len(groups), dtype=np.intp))
+        value, grad_logits = cross_entropy(logits, np.zeros(len(groups), dtype=np.intp))
         delta = np.zeros_like(outputs)
-        delta[:, 0] = slopes.ravel()
+        delta[:, 0] = grad_logits.ravel()
         return value, delta
 
 
-Lesson = NextEvent | Outlook
+TrainingSet = NextEventSet | RankingSet
 
 
 def link_score(outputs: np.ndarray, historical_share: float) -> np.ndarray:

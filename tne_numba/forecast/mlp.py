@@ -1,4 +1,4 @@
-"""The small network that turns features into scores: forward, backward, and Adam.
+"""The MLP with ReLU that turns features into scores: forward, backward, and Adam.
 
     h₀ = features      z_l = h_l W_l + b_l      h_{l+1} = max(z_l, 0)      the output is the last z
 
@@ -19,8 +19,8 @@ from tne_numba.engine.lanes import LANES, load, store
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 
-class Network:
-    """A perceptron whose weights W and biases b are views of one flat array, `params`.
+class MLP:
+    """A multilayer perceptron whose weights W and biases b are views of one flat array, `params`.
 
     Args:
         sizes: The widths of the input and of each layer. Layers' widths are multiples of 16.
@@ -51,11 +51,11 @@ class Network:
     def backward(self, h: list[np.ndarray], delta: np.ndarray) -> np.ndarray:
         """∂L/∂params, from δ = ∂L/∂output. See "Backward"."""
         gradient = np.empty_like(self.params)
-        weights, slopes = self.layers(self.params), self.layers(gradient)
+        weights, grads = self.layers(self.params), self.layers(gradient)
         for layer in reversed(range(len(weights))):
-            (W, _), (dW, db) = weights[layer], slopes[layer]
-            dW[:] = matmul(h[layer].T, delta)
-            db[:] = delta.sum(axis=0)
+            (W, _), (grad_W, grad_b) = weights[layer], grads[layer]
+            grad_W[:] = matmul(h[layer].T, delta)
+            grad_b[:] = delta.sum(axis=0)
             if layer > 0:
                 delta = matmul(delta, W.T.copy()) * (h[layer] > 0)
         return gradient
@@ -66,7 +66,7 @@ class Network:
         value, delta = loss(h[-1])
         return value, self.backward(h, delta)
 
-    def absorb(self, center: np.ndarray, spread: np.ndarray) -> None:
+    def fold_scaling(self, center: np.ndarray, spread: np.ndarray) -> None:
         """Having learned on (features − center) / spread, take plain features from now on."""
         W, b = self.layers(self.params)[0]
         W /= spread[:, None]
@@ -77,12 +77,12 @@ def count_params(sizes: tuple[int, ...]) -> int:
     return sum((n_in + 1) * n_out for n_in, n_out in pairwise(sizes))
 
 
-def random_network(sizes: tuple[int, ...], rng: np.random.Generator) -> Network:
+def random_mlp(sizes: tuple[int, ...], rng: np.random.Generator) -> MLP:
     """Hidden weights of variance 1 / inputs; an output layer of zeros, which prefers nothing."""
-    network = Network(sizes, np.zeros(count_params(sizes), dtype=np.float32))
-    for W, _ in network.layers(network.params)[:-1]:
+    mlp = MLP(sizes, np.zeros(count_params(sizes), dtype=np.float32))
+    for W, _ in mlp.layers(mlp.params)[:-1]:
         W[:] = rng.normal(0, len(W) ** -0.5, W.shape)
-    return network
+    return mlp
 
 
 def cross_entropy(logits: np.ndarray, right: np.ndarray) -> tuple[float, np.ndarray]:
@@ -106,13 +106,13 @@ class Adam:
         self.params, self.decay, self.n_steps = params, decay, 0
         self.m, self.v = np.zeros_like(params), np.zeros_like(params)
 
-    def step(self, gradient: np.ndarray, rate: float) -> None:
+    def step(self, gradient: np.ndarray, learning_rate: float) -> None:
         self.n_steps += 1
         gradient = gradient + 1e-15  # keeps a dead unit's averages from going subnormal
         self.m += 0.1 * (gradient - self.m)
         self.v += 0.01 * (gradient * gradient - self.v)
         m, v = self.m / (1 - 0.9**self.n_steps), self.v / (1 - 0.99**self.n_steps)
-        self.params -= rate * (m / (np.sqrt(v) + 1e-8) + self.decay * self.params)
+        self.params -= learning_rate * (m / (np.sqrt(v) + 1e-8) + self.decay * self.params)
 
 
 def matmul(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -45,22 +45,22 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
 
 
 def insert(
-    book: Timelines, line: np.ndarray, time: np.ndarray, weight: np.ndarray, label: np.ndarray
+    timelines: Timelines, line: np.ndarray, time: np.ndarray, weight: np.ndarray, label: np.ndarray
 ) -> Timelines:
-    """Add entries, which come sorted by time, weight and label. The old `book` is spent."""
+    """Add entries, which come sorted by time, weight and label. The old `timelines` is spent."""
     line, label = line.astype(np.int64), label.astype(np.int32)
-    book = book._replace(lines=grown(book.lines, line.max(initial=-1) + 1))
-    used = book.used + _count(book.lines, line)
+    timelines = timelines._replace(lines=grown(timelines.lines, line.max(initial=-1) + 1))
+    used = timelines.used + _count(timelines.lines, line)
     names = ("time", "weight", "label", "excitation")
-    larger: dict[str, Any] = {name: grown(getattr(book, name), used) for name in names}
-    book = book._replace(**larger)
-    _merge(book, line, time, weight, label)
-    return book._replace(used=used)
+    larger: dict[str, Any] = {name: grown(getattr(timelines, name), used) for name in names}
+    timelines = timelines._replace(**larger)
+    _merge(timelines, line, time, weight, label)
+    return timelines._replace(used=used)
 
 
-def entries(book: Timelines, line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def entries(timelines: Timelines, line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All entries of some lines: the position in `line` that each belongs to, and the entry."""
-    start, size = book.lines[line, START], book.lines[line, SIZE]
+    start, size = timelines.lines[line, START], timelines.lines[line, SIZE]
     owner = np.repeat(np.arange(len(line)), size)
     return owner, np.arange(len(owner)) + (start + size - np.cumsum(size))[owner]
 
@@ -74,36 +74,36 @@ def after(time: Any, step: float) -> Any:
 
 
 @inline
-def before(book: Timelines, line: int, time: float) -> tuple[int, int]:
+def before(timelines: Timelines, line: int, time: float) -> tuple[int, int]:
     """The start and stop of a line's entries strictly before `time`. A negative line has none."""
     if line < 0:
         return 0, 0
-    start, size = book.lines[line, START], book.lines[line, SIZE]
-    if size == 0 or book.time[start + size - 1] < time:
+    start, size = timelines.lines[line, START], timelines.lines[line, SIZE]
+    if size == 0 or timelines.time[start + size - 1] < time:
         return start, start + size
     stop = start
     while size > 0:
         half = size >> 1
-        stop += (size - half) * (book.time[stop + half] < time)
+        stop += (size - half) * (timelines.time[stop + half] < time)
         size = half
     return start, stop
 
 
 @inline
-def through(book: Timelines, line: int, time: float) -> int:
+def through(timelines: Timelines, line: int, time: float) -> int:
     """The stop of a line's entries up to and at `time`."""
-    stop, size = book.lines[line, START], book.lines[line, SIZE]
+    stop, size = timelines.lines[line, START], timelines.lines[line, SIZE]
     while size > 0:
         half = size >> 1
-        stop += (size - half) * (book.time[stop + half] <= time)
+        stop += (size - half) * (timelines.time[stop + half] <= time)
         size = half
     return stop
 
 
 @inline
-def decay(book: Timelines, scale: int, age: float) -> Any:
+def decay(timelines: Timelines, scale: int, age: float) -> Any:
     """What is left of an event after `age`."""
-    exponent = np.float32(book.rates[scale] * age)
+    exponent = np.float32(timelines.rates[scale] * age)
     return math.exp(-exponent) if exponent < _FORGOTTEN else np.float32(0)
 
 
@@ -127,18 +127,18 @@ def _count(lines: np.ndarray, line: np.ndarray) -> int:
 
 @kernel
 def _merge(
-    book: Timelines, line: np.ndarray, time: np.ndarray, weight: np.ndarray, label: np.ndarray
+    timelines: Timelines, line: np.ndarray, time: np.ndarray, weight: np.ndarray, label: np.ndarray
 ) -> None:
     """Merge from the back, so that only entries later than a new one are touched.
 
     PASSED counts the entries at a line's end that are in their final place.
     """
-    lines, used = book.lines, book.used
+    lines, used = timelines.lines, timelines.used
     for i in line:
         room = _new_room(lines, i)
         if room:
             for k in range(lines[i, SIZE]):
-                _copy(book, lines[i, START] + k, used + k)
+                _copy(timelines, lines[i, START] + k, used + k)
             lines[i, START], lines[i, ROOM] = used, room
             used += room
     for new in range(len(line) - 1, -1, -1):
@@ -146,34 +146,37 @@ def _merge(
         start, pending = lines[i, START], lines[i, PENDING]
         old = start + lines[i, SIZE] - lines[i, PASSED] - 1
         key = (time[new], weight[new], label[new])
-        while old >= start and (book.time[old], book.weight[old], book.label[old]) > key:
-            _copy(book, old, old + pending)
+        while (
+            old >= start
+            and (timelines.time[old], timelines.weight[old], timelines.label[old]) > key
+        ):
+            _copy(timelines, old, old + pending)
             old -= 1
         place = old + pending
-        book.time[place], book.weight[place], book.label[place] = key
+        timelines.time[place], timelines.weight[place], timelines.label[place] = key
         lines[i, SIZE] += 1
         lines[i, PENDING] -= 1
         lines[i, PASSED] = start + lines[i, SIZE] - 1 - old
         if pending == 1:
-            _excite(book, start, place, start + lines[i, SIZE])
+            _excite(timelines, start, place, start + lines[i, SIZE])
             lines[i, PASSED] = 0
 
 
 @inline
-def _copy(book: Timelines, old: int, new: int) -> None:
-    book.time[new], book.weight[new] = book.time[old], book.weight[old]
-    book.label[new] = book.label[old]
-    for scale in range(len(book.rates)):
-        book.excitation[new, scale] = book.excitation[old, scale]
+def _copy(timelines: Timelines, old: int, new: int) -> None:
+    timelines.time[new], timelines.weight[new] = timelines.time[old], timelines.weight[old]
+    timelines.label[new] = timelines.label[old]
+    for scale in range(len(timelines.rates)):
+        timelines.excitation[new, scale] = timelines.excitation[old, scale]
 
 
 @inline
-def _excite(book: Timelines, start: int, first: int, stop: int) -> None:
+def _excite(timelines: Timelines, start: int, first: int, stop: int) -> None:
     """Redo the sums from entry `first` on: each is the last one, decayed, plus its own weight."""
     for entry in range(first, stop):
-        for scale in range(len(book.rates)):
-            total = book.weight[entry]
+        for scale in range(len(timelines.rates)):
+            total = timelines.weight[entry]
             if entry > start:
-                age = book.time[entry] - book.time[entry - 1]
-                total += book.excitation[entry - 1, scale] * decay(book, scale, age)
-            book.excitation[entry, scale] = total
+                age = timelines.time[entry] - timelines.time[entry - 1]
+                total += timelines.excitation[entry - 1, scale] * decay(timelines, scale, age)
+            timelines.excitation[entry, scale] = total

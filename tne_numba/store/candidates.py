@@ -1,24 +1,31 @@
-"""Who is worth scoring for a node, in a network too large to score everyone."""
+"""Candidate generation: which nodes to score, where there are too many to score all."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from tne_numba.engine.jit import kernel
-from tne_numba.forecast.base import Pairs, leaders
-from tne_numba.forecast.memory import Memory
-from tne_numba.forecast.past import MET
-from tne_numba.forecast.timelines import SIZE, START, Timelines, decay
+from tne_numba.store.event_store import EventStore
+from tne_numba.store.index import MET
+from tne_numba.store.timelines import SIZE, START, Timelines, decay
 
+Pairs = tuple[np.ndarray, np.ndarray]
 _WIDTH = 256  # a node passes its mass to so many of its latest partners
 _FRONTIERS = (_WIDTH, 64, 0)  # so many of the heaviest nodes of each step take the next
 
 
-class Shortlist:
+def top_candidates(n_rows: int, ranked: np.ndarray, counts: np.ndarray | int) -> Pairs:
+    """As candidates, the first `counts[i]` nodes of `ranked` for each row i."""
+    counts = np.broadcast_to(np.minimum(counts, len(ranked)), n_rows)
+    owner = np.repeat(np.arange(n_rows), counts)
+    return owner, ranked[np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]]
+
+
+class CandidateGenerator:
     """The busiest nodes, and the likeliest ends of random walks of one, two and three steps.
 
     Args:
-        memory: The network.
+        store: The network.
         pool: The nodes that may be recommended.
         count: How many to take from each of those four lists.
         k: How many partners a node needs.
@@ -26,20 +33,20 @@ class Shortlist:
     """
 
     def __init__(
-        self, memory: Memory, pool: np.ndarray, count: int, k: int, new_only: bool
+        self, store: EventStore, pool: np.ndarray, count: int, k: int, new_only: bool
     ) -> None:
-        self.book, self.count, self.k = memory.archive.nodes, count, k
-        self.unwanted = 1 + new_only * memory.archive.sizes(MET, memory.n_nodes)
-        heat = np.zeros(len(pool))
-        _heat(self.book, pool, memory.end, heat)
+        self.timelines, self.count, self.k = store.index.nodes, count, k
+        self.unwanted = 1 + new_only * store.index.sizes(MET, store.n_nodes)
+        popularity = np.zeros(len(pool))
+        _popularity(self.timelines, pool, store.end, popularity)
         n_ranked = min(max(count, k + self.unwanted.max()), len(pool))
-        warm = np.flatnonzero(heat >= np.partition(heat, -n_ranked)[-n_ranked])
-        self.busiest = pool[warm[np.argsort(-heat[warm], kind="stable")]]
+        top = np.flatnonzero(popularity >= np.partition(popularity, -n_ranked)[-n_ranked])
+        self.busiest = pool[top[np.argsort(-popularity[top], kind="stable")]]
 
     def __call__(self, rows: np.ndarray) -> Pairs:
         """The candidates of some nodes: the position in `rows`, and the candidate."""
         counts = np.maximum(self.count, self.k + self.unwanted[rows])
-        owner, busy = leaders(len(rows), self.busiest, counts)
+        owner, busy = top_candidates(len(rows), self.busiest, counts)
         scratch = np.zeros(len(self.unwanted)), np.empty(_WIDTH**2, np.int32), np.empty(_WIDTH**2)
         near = [self._walk(row, *scratch) for row in rows]
         owners = np.repeat(np.arange(len(rows)), [len(ends) for ends in near])
@@ -50,7 +57,7 @@ class Shortlist:
     ) -> np.ndarray:
         frontier, held, ends = np.array([row], np.int32), np.ones(1), []
         for width in _FRONTIERS:
-            size = _spread(self.book, frontier, held, mass, reached, weight)
+            size = _spread(self.timelines, frontier, held, mass, reached, weight)
             heaviest = np.argsort(-weight[:size], kind="stable")
             ends.append(reached[heaviest[: self.count]])
             frontier, held = reached[heaviest[:width]], weight[heaviest[:width]]
@@ -58,20 +65,22 @@ class Shortlist:
 
 
 @kernel
-def _heat(book: Timelines, nodes: np.ndarray, time: float, heat: np.ndarray) -> None:
+def _popularity(
+    timelines: Timelines, nodes: np.ndarray, time: float, popularity: np.ndarray
+) -> None:
     """How many partners each node has gained lately, by the two longest time scales."""
     for i in range(len(nodes)):
         line = 3 * nodes[i] + MET
-        if book.lines[line, SIZE]:
-            last = book.lines[line, START] + book.lines[line, SIZE] - 1
+        if timelines.lines[line, SIZE]:
+            last = timelines.lines[line, START] + timelines.lines[line, SIZE] - 1
             for scale, share in ((-2, 3), (-1, 1)):
-                left = decay(book, scale, time - book.time[last])
-                heat[i] += share * book.excitation[last, scale] * left
+                left = decay(timelines, scale, time - timelines.time[last])
+                popularity[i] += share * timelines.excitation[last, scale] * left
 
 
 @kernel
 def _spread(
-    book: Timelines,
+    timelines: Timelines,
     frontier: np.ndarray,
     held: np.ndarray,
     mass: np.ndarray,
@@ -82,10 +91,10 @@ def _spread(
     size = 0
     for i in range(len(frontier)):
         line = 3 * frontier[i] + MET
-        n_partners = book.lines[line, SIZE]
-        stop = book.lines[line, START] + n_partners
+        n_partners = timelines.lines[line, SIZE]
+        stop = timelines.lines[line, START] + n_partners
         for entry in range(stop - min(n_partners, _WIDTH), stop):
-            node = book.label[entry]
+            node = timelines.label[entry]
             if mass[node] == 0:
                 reached[size] = node
                 size += 1

@@ -1,4 +1,4 @@
-"""A model's growing record of events, in the user's ids and time."""
+"""The event store: a model's growing list of events, in the user's ids and time."""
 
 from __future__ import annotations
 
@@ -10,25 +10,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tne_numba.forecast.past import RECEIVED, SENT, Archive
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
 from tne_numba.graph.sides import with_prefix
+from tne_numba.store.index import RECEIVED, SENT, EventIndex
 
 _HEAVIEST = 1e12  # keeps sums of weights within float32
 
 
-class Memory:
+class EventStore:
     """Events that can be added to without touching those already there.
 
     Args:
         events: The events to start from.
-        rates: One over each time scale at which the archive keeps Hawkes sums.
+        rates: One over each time scale at which the index keeps Hawkes sums.
         usual_weight: The weight that counts as one event.
 
     Attributes:
         end: The time of the latest event.
-        lock: Held by whoever adds to the archive or runs a kernel on it.
+        lock: Held by whoever adds to the index or runs a kernel on it.
     """
 
     def __init__(self, events: Events, rates: Any = (), usual_weight: float = 1.0) -> None:
@@ -36,22 +36,22 @@ class Memory:
         self.clock, self.directed = events.clock, events.directed
         self.end = events.time[-1]
         self.lock = threading.RLock()
-        self._settled = events
+        self._merged = events
         self._batches: list[tuple[np.ndarray, Events]] = []  # added since, with their nodes' rows
-        self._newcomers: dict[str, int] = {}  # rows of the ids that `_settled` lacks, by text
+        self._newcomers: dict[str, int] = {}  # rows of the ids that `_merged` lacks, by text
         self._new_ids: list[Any] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Memory, (self.events, self.rates, self.usual_weight)
+        return EventStore, (self.events, self.rates, self.usual_weight)
 
     @property
     def n_nodes(self) -> int:
-        return self._settled.n_nodes + len(self._new_ids)
+        return self._merged.n_nodes + len(self._new_ids)
 
     @property
     def nodes(self) -> np.ndarray:
         """The ids, by row."""
-        old = self._settled.nodes
+        old = self._merged.nodes
         return np.concatenate([old, id_array(self._new_ids)]) if self._new_ids else old
 
     @property
@@ -59,27 +59,27 @@ class Memory:
         """All events as one `Events`. After an addition this costs a sort of them all."""
         with self.lock:
             if self._batches:
-                self._settled = self._joined()
+                self._merged = self._joined()
                 self._batches, self._newcomers, self._new_ids = [], {}, []
-            return self._settled
+            return self._merged
 
     @cached_property
-    def archive(self) -> Archive:
+    def index(self) -> EventIndex:
         events = self.events
-        archive = Archive(events.time.dtype, self.rates, self.directed)
-        self._file(archive, np.arange(events.n_nodes, dtype=np.int32), events)
-        return archive
+        index = EventIndex(events.time.dtype, self.rates, self.directed)
+        self._add_to(index, np.arange(events.n_nodes, dtype=np.int32), events)
+        return index
 
     def find(self, ids: Any, side: bool | None = None) -> np.ndarray:
         """The row of each id, or -1. Given `side`, 7 finds "user:7" (False) or "item:7" (True)."""
         ids = id_array(ids)
-        rows = self._settled.index.find(ids)
+        rows = self._merged.index.find(ids)
         if self._newcomers:
             missing = np.flatnonzero(rows < 0)
             codes, distinct = pd.factorize(ids[missing], use_na_sentinel=False)
             found = [self._newcomers.get(text, -1) for text in id_texts(distinct)]
             rows[missing] = np.array(found, dtype=np.int32)[codes]
-        if side is not None and self._settled.is_target is not None:
+        if side is not None and self._merged.is_target is not None:
             missing = np.flatnonzero(rows < 0)
             rows[missing] = self.find(with_prefix(ids[missing], np.full(len(missing), side)))
         return rows
@@ -88,7 +88,7 @@ class Memory:
         """The row of each id; an unknown id raises, naming it."""
         ids = id_array(ids)
         rows = self.find(ids, side=False)
-        self._settled.index.rows(ids[rows < 0])
+        self._merged.index.rows(ids[rows < 0])
         return rows
 
     def times(self, times: Any) -> np.ndarray:
@@ -101,23 +101,23 @@ class Memory:
 
         A network is bipartite if it was read as such, or if no node both sends and receives.
         """
-        if self._settled.is_target is not None and not self.directed:
+        if self._merged.is_target is not None and not self.directed:
             return self.events.is_target
-        sends, receives = (self.archive.sizes(role, self.n_nodes) > 0 for role in (SENT, RECEIVED))
-        return None if self._settled.is_target is None and (sends & receives).any() else receives
+        sends, receives = (self.index.sizes(role, self.n_nodes) > 0 for role in (SENT, RECEIVED))
+        return None if self._merged.is_target is None and (sends & receives).any() else receives
 
     def conform(self, events: Events) -> Events:
         """The events as more of this network. A list of snapshots follows the steps so far."""
-        events = self._settled.conform(events)
+        events = self._merged.conform(events)
         if self.clock.steps is None:
             return events
-        time, clock = replace(self._settled[:1], clock=self.clock)._continued(events)
+        time, clock = replace(self._merged[:1], clock=self.clock)._continued(events)
         return replace(events, time=time, clock=clock)
 
     def add(self, events: Events) -> None:
         """Take in more events, of any time, as `conform` gives them."""
         events = replace(events, time=events.time.astype(np.result_type(events.time, self.end)))
-        archive, row = self.archive, self.find(events.nodes)
+        index, row = self.index, self.find(events.nodes)
         fresh = np.flatnonzero(row < 0)
         row[fresh] = self.n_nodes + np.arange(len(fresh))
         self._newcomers.update(zip(id_texts(events.nodes[fresh]), row[fresh].tolist(), strict=True))
@@ -125,17 +125,17 @@ class Memory:
         self._batches.append((row, events))
         self.end = np.maximum(self.end, events.time.max())
         self.clock = self.clock if self.clock.steps is None else events.clock
-        if events.time.dtype == archive.nodes.time.dtype:
-            self._file(archive, row, events)
-        else:  # the first fraction among whole times: file everything anew, as floats
-            del self.archive
+        if events.time.dtype == index.nodes.time.dtype:
+            self._add_to(index, row, events)
+        else:  # the first fraction among whole times: index everything anew, as floats
+            del self.index
 
-    def _file(self, archive: Archive, row: np.ndarray, events: Events) -> None:
+    def _add_to(self, index: EventIndex, row: np.ndarray, events: Events) -> None:
         weight = np.minimum(events.weights().astype(float) / self.usual_weight, _HEAVIEST)
-        archive.add(row[events.source], row[events.target], events.time, weight.astype(np.float32))
+        index.add(row[events.source], row[events.target], events.time, weight.astype(np.float32))
 
     def _joined(self) -> Events:
-        settled, batches = self._settled, self._batches
+        settled, batches = self._merged, self._batches
         source = np.concatenate([row[batch.source] for row, batch in batches])
         target = np.concatenate([row[batch.target] for row, batch in batches])
         time = np.concatenate([batch.time for _, batch in batches])

@@ -1,4 +1,4 @@
-"""Everything that has happened, filed so that kernels can read it as of any moment."""
+"""The index of all events by node and by pair, which kernels read as of any time."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tne_numba.engine.jit import inline
-from tne_numba.forecast.pairs import PairTable, pair_line
-from tne_numba.forecast.timelines import (
+from tne_numba.store.pairs import PairTable, pair_line
+from tne_numba.store.timelines import (
     SIZE,
     START,
     Timelines,
@@ -22,8 +22,8 @@ from tne_numba.forecast.timelines import (
 SENT, RECEIVED, MET = range(3)  # a node's timelines; MET has each partner once, at first contact
 
 
-class Past(NamedTuple):
-    """What kernels read. An undirected event is filed in both directions."""
+class IndexArrays(NamedTuple):
+    """What kernels read. An undirected event is indexed in both directions."""
 
     nodes: Timelines  # line 3x + SENT, RECEIVED or MET
     pairs: Timelines  # line `pair_line(slots, x, y)`
@@ -31,8 +31,8 @@ class Past(NamedTuple):
     network: Timelines  # line 0 has every event
 
 
-class Archive:
-    """Files events in a `Past`, in any order, at a cost that follows the new events."""
+class EventIndex:
+    """Indexes events, in any order, at a cost that follows the new events."""
 
     def __init__(self, time_type: Any, rates: np.ndarray, directed: bool) -> None:
         self.directed = directed
@@ -42,8 +42,8 @@ class Archive:
         self.network = empty_timelines(time_type, rates[:0])
 
     @property
-    def past(self) -> Past:
-        return Past(self.nodes, self.pairs, self.table.slots, self.network)
+    def arrays(self) -> IndexArrays:
+        return IndexArrays(self.nodes, self.pairs, self.table.slots, self.network)
 
     @property
     def times(self) -> np.ndarray:
@@ -63,7 +63,7 @@ class Archive:
     def add(
         self, source: np.ndarray, target: np.ndarray, time: np.ndarray, weight: np.ndarray
     ) -> None:
-        """File some events."""
+        """Index more events."""
         if not self.directed:
             back = source != target
             source, target = np.r_[source, target[back]], np.r_[target, source[back]]
@@ -87,13 +87,13 @@ class Archive:
         for role, end in ((SENT, source), (RECEIVED, target)):
             self.nodes = insert(self.nodes, 3 * end + role, time, weight, unlabelled)
         x, y = ends[:, ~known & proper]
-        self._introduce(x, y, np.unique(ends[:, backdated]))
+        self._add_partners(x, y, np.unique(ends[:, backdated]))
 
-    def _introduce(self, x: np.ndarray, y: np.ndarray, refiled: np.ndarray) -> None:
-        """File new pairs' first contacts, and again all of those whose dates have changed."""
-        owner, partner = self.partners(refiled)
-        self.nodes.lines[3 * refiled + MET, SIZE] = 0
-        node, partner = np.r_[x, y, refiled[owner]], np.r_[y, x, partner]
+    def _add_partners(self, x: np.ndarray, y: np.ndarray, redated: np.ndarray) -> None:
+        """Index new pairs' first contacts, and again all those of the nodes in `redated`."""
+        owner, partner = self.partners(redated)
+        self.nodes.lines[3 * redated + MET, SIZE] = 0
+        node, partner = np.r_[x, y, redated[owner]], np.r_[y, x, partner]
         time = self._first_contact(self.table.lines(node, partner) >> 1)
         order = np.lexsort((partner, time))
         ones = np.ones(len(order), dtype=np.float32)
@@ -107,36 +107,36 @@ class Archive:
 
 
 @inline
-def node_entries(past: Past, node: int, role: int, time: float) -> tuple[int, int]:
-    """The start and stop in `past.nodes` of a node's entries before `time`; none if unseen (-1)."""
-    return before(past.nodes, 3 * node + role, time)
+def node_entries(index: IndexArrays, node: int, role: int, time: float) -> tuple[int, int]:
+    """The start and stop in `index.nodes` of a node's entries before `time`; none if unseen."""
+    return before(index.nodes, 3 * node + role, time)
 
 
 @inline
-def leg(past: Past, x: int, y: int, time: float) -> tuple[int, float, int]:
+def leg(index: IndexArrays, x: int, y: int, time: float) -> tuple[int, float, int]:
     """What x did with y before `time` (0 sent, 1 received, 2 both, -1 nothing), age, count."""
-    line = pair_line(past.slots, x, y)
+    line = pair_line(index.slots, x, y)
     kind, age, count = -1, np.inf, 0
     if line >= 0:
         for way in range(2):
-            start, stop = before(past.pairs, line ^ way, time)
+            start, stop = before(index.pairs, line ^ way, time)
             if stop > start:
                 kind += 1 + way
                 count += stop - start
-                age = min(age, float(time - past.pairs.time[stop - 1]))
+                age = min(age, float(time - index.pairs.time[stop - 1]))
     return kind, age, count
 
 
 @inline
-def degree(past: Past, node: int, time: float) -> int:
+def degree(index: IndexArrays, node: int, time: float) -> int:
     """How many others the node has met before `time`."""
-    start, stop = node_entries(past, node, MET, time)
+    start, stop = node_entries(index, node, MET, time)
     return stop - start
 
 
 @inline
-def fewer_partners(past: Past, x: int, y: int, time: float) -> tuple[int, int, int]:
+def fewer_partners(index: IndexArrays, x: int, y: int, time: float) -> tuple[int, int, int]:
     """Where to look for shared contacts: the MET entries of the end with fewer; the other end."""
-    x_start, x_stop = node_entries(past, x, MET, time)
-    y_start, y_stop = node_entries(past, y, MET, time)
+    x_start, x_stop = node_entries(index, x, MET, time)
+    y_start, y_stop = node_entries(index, y, MET, time)
     return (x_start, x_stop, y) if x_stop - x_start <= y_stop - y_start else (y_start, y_stop, x)

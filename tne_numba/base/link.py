@@ -20,14 +20,14 @@ from tne_numba.engine.memory import ensure_memory
 from tne_numba.engine.trainer import Trainer
 from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError
-from tne_numba.forecast.memory import Memory
-from tne_numba.forecast.timelines import after
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
 from tne_numba.io.frames import as_events
+from tne_numba.store.candidates import Pairs
+from tne_numba.store.event_store import EventStore
+from tne_numba.store.timelines import after
 
 L = TypeVar("L", bound="LinkModel")
-Pairs = tuple[np.ndarray, np.ndarray]
 
 
 class LinkModel(Model):
@@ -44,24 +44,24 @@ class LinkModel(Model):
 
     @property
     def events_(self) -> Events:
-        return self.memory_.events
+        return self.store_.events
 
     @events_.setter
     def events_(self, events: Events) -> None:
-        self.memory_ = Memory(events)
+        self.store_ = EventStore(events)
 
     @property
     def nodes_(self) -> np.ndarray:
         """The user's ids, in the order in which the model met them."""
         check_is_fitted(self)
-        return self.memory_.nodes
+        return self.store_.nodes
 
     def observe(self: L, events: Any) -> L:
         """Add events to the history, in any order. What was learned stays as it is."""
         check_is_fitted(self)
         if not (isinstance(events, pd.DataFrame | Events) and len(events) == 0):
-            with self.memory_.lock:
-                self.memory_.add(self.memory_.conform(as_events(events)))
+            with self.store_.lock:
+                self.store_.add(self.store_.conform(as_events(events)))
         return self
 
     def partial_fit(self: L, events: Any, y: None = None) -> L:
@@ -89,13 +89,13 @@ class LinkModel(Model):
         """
         check_is_fitted(self)
         whole(1).check("k", k)
-        memory = self.memory_
+        store = self.store_
         with self._reading() as workers:
-            is_target = memory.targets()
-            allowed = np.ones(memory.n_nodes, dtype=bool) if is_target is None else is_target
+            is_target = store.targets()
+            allowed = np.ones(store.n_nodes, dtype=bool) if is_target is None else is_target
             askers = allowed if is_target is None else ~is_target
-            rows = np.flatnonzero(askers) if nodes is None else memory.rows(nodes)
-            k = min(k, memory.n_nodes)
+            rows = np.flatnonzero(askers) if nodes is None else store.rows(nodes)
+            k = min(k, store.n_nodes)
             ensure_memory(64 * len(rows) * k, f"listing {k:,} partners for {len(rows):,} nodes")
             best, scores = empty_ranking(len(rows), k)
             candidates = self._candidates(allowed, k, new_only)
@@ -107,7 +107,7 @@ class LinkModel(Model):
                 _keep_best(start + owner, target, score.astype(np.float32), best, scores)
 
             workers.ranges(rank, len(rows), grain=32)
-            return ranking_frame(memory.nodes, rows, best, scores)
+            return ranking_frame(store.nodes, rows, best, scores)
 
     def score(self, events: Any, y: None = None) -> float:
         """How well the model foretells `events`, for parameter searches: 0.5 is chance, 1 perfect.
@@ -116,12 +116,12 @@ class LinkModel(Model):
         half. Each is scored with the earlier ones as history. The model is left as it was.
         """
         check_is_fitted(self)
-        later = self.memory_.conform(as_events(events))
+        later = self.store_.conform(as_events(events))
         trial = copy.copy(self)
-        trial.memory_ = Memory(self.events_, self.memory_.rates, self.memory_.usual_weight)
-        unseen = later.time > self.memory_.end
+        trial.store_ = EventStore(self.events_, self.store_.rates, self.store_.usual_weight)
+        unseen = later.time > self.store_.end
         if unseen.any():
-            trial.memory_.add(later[unseen])
+            trial.store_.add(later[unseen])
         frame = later.to_frame()
         pool = trial.nodes_[np.unique(trial.events_.target)]
         others = np.random.default_rng(0).choice(pool, len(frame))
@@ -132,27 +132,27 @@ class LinkModel(Model):
         return float(np.mean(np.sign(true - false) + 1) / 2)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "memory_")
+        return hasattr(self, "store_")
 
     @contextmanager
     def _reading(self) -> Iterator[Workers]:
-        """Threads that may read the archive, while nobody adds to it."""
-        with self.memory_.lock, Workers(getattr(self, "n_jobs", 1)) as workers:
-            _ = self.memory_.archive  # building it takes the lock, so no worker may be the first
+        """Threads that may read the index, while nobody adds to it."""
+        with self.store_.lock, Workers(getattr(self, "n_jobs", 1)) as workers:
+            _ = self.store_.index  # building it takes the lock, so no worker may be the first
             yield workers
 
     def _queries(
         self, sources: Ids, targets: Ids, times: Any
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Rows and times of equal length. An unseen source is -1; another unseen target, -2."""
-        memory = self.memory_
+        store = self.store_
         columns = [id_array(sources), id_array(targets)]
-        columns += [] if times is None else [memory.times(times)]
+        columns += [] if times is None else [store.times(times)]
         lengths = [len(column) for column in columns]
         if len(set(lengths) - {1}) > 1:
             raise InputError(f"sources, targets and times differ in length: {lengths}")
         sources, targets, *time = np.broadcast_arrays(*columns)
-        source, target = memory.find(sources, side=False), memory.find(targets, side=True)
+        source, target = store.find(sources, side=False), store.find(targets, side=True)
         unseen = np.flatnonzero((source < 0) & (target < 0))
         texts = zip(id_texts(sources[unseen]), id_texts(targets[unseen]), strict=True)
         apart = unseen[np.array([x != y for x, y in texts], dtype=bool)]
@@ -161,7 +161,7 @@ class LinkModel(Model):
 
     def _now(self, n: int) -> np.ndarray:
         """The time from which `recommend` looks ahead, n times over."""
-        return np.full(n, after(self.memory_.end, self.step_))
+        return np.full(n, after(self.store_.end, self.step_))
 
     def _eligible(
         self,
@@ -176,7 +176,7 @@ class LinkModel(Model):
         keys = np.sort(owner[keep].astype(np.int64) << 32 | target[keep])
         keys = keys[np.diff(keys, prepend=-1) > 0]
         if new_only:
-            owner, partner = self.memory_.archive.partners(rows)
+            owner, partner = self.store_.index.partners(rows)
             keys = keys[~np.isin(keys, owner << 32 | partner, assume_unique=True, kind="sort")]
         return keys >> 32, keys.astype(np.int32)
 
@@ -201,13 +201,6 @@ class LinkModel(Model):
     def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
         """A function from some rows to their candidates: (position in the rows, candidate)."""
         raise NotImplementedError
-
-
-def leaders(n_rows: int, ranked: np.ndarray, counts: np.ndarray | int) -> Pairs:
-    """As candidates, the first `counts[i]` nodes of `ranked` for each row i."""
-    counts = np.broadcast_to(np.minimum(counts, len(ranked)), n_rows)
-    owner = np.repeat(np.arange(n_rows), counts)
-    return owner, ranked[np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The samples of the two lessons, drawn from the training events. Their number is bounded."""
+"""The training sets of the two heads: a bounded number of positives, with their negatives."""
 
 from __future__ import annotations
 
@@ -8,66 +8,66 @@ import numpy as np
 
 from tne_numba.engine.jit import kernel
 from tne_numba.forecast import features
-from tne_numba.forecast.lessons import HISTORICAL, RANDOM, REAL, NextEvent, Outlook
-from tne_numba.forecast.pairs import distinct_pairs, pair_line
-from tne_numba.forecast.past import MET, Past, node_entries
-from tne_numba.forecast.timelines import after, before, through
+from tne_numba.forecast.loss import HISTORICAL, RANDOM, REAL, NextEventSet, RankingSet
 from tne_numba.graph.events import Events
+from tne_numba.store.index import MET, IndexArrays, node_entries
+from tne_numba.store.pairs import distinct_pairs, pair_line
+from tne_numba.store.timelines import after, before, through
 
 _WARM_UP = 0.1  # the share of the events that is history only: little came before them
-_STRANGERS = 0.02  # the share of random negatives with an unseen end, which training may lack
+_UNSEEN = 0.02  # the share of random negatives with an unseen end, which training may lack
 _QUIET = 200  # a historical negative has no event among so many around its moment
-_CUTS = np.linspace(0.45, 0.95, 24)  # the shares of the events from which the outlook looks ahead
-_HORIZON = 0.25  # and how far, as a share of the events
+_CUTS = np.linspace(0.45, 0.95, 24)  # the shares of the events at which the ranking set is cut
+_HORIZON = 0.25  # how far it looks ahead of a cut, as a share of the events
 _REPEATS = 0.3  # how much a node's old partners count, against 1 for its new ones
-_RIVALS = (2, 5, 8)  # how many are partners, partners' partners, and anyone
+_NEGATIVES = (2, 5, 8)  # how many are partners, partners' partners, and anyone
 _MAX_SCANNED = 200_000  # events that one cut reads, on either side
-_NO_RIVAL = 1e4  # a log q that takes a candidate out of its group
+_MASKED = 1e4  # a log q that takes a candidate out of its group
 
 
 class Sampler:
-    """Draws lessons from `events`, which `past` holds and `describe` turns into features."""
+    """Draws training sets from `events`, which `index` holds and `describe` turns into features."""
 
     def __init__(
-        self, events: Events, past: Past, describe: Callable[..., np.ndarray], seed: int
+        self, events: Events, index: IndexArrays, describe: Callable[..., np.ndarray], seed: int
     ) -> None:
-        self.events, self.past, self.describe = events, past, describe
+        self.events, self.index, self.describe = events, index, describe
         self.rng = np.random.default_rng(seed)
 
-    def next_event(self, count: int, n_negatives: int) -> NextEvent:
+    def next_event(self, count: int, n_negatives: int) -> NextEventSet:
         """At most `count` events, later ones by preference, each with its negatives."""
         events, rng = self.events, self.rng
         chosen = np.arange(int(_WARM_UP * len(events)), len(events))
         if len(chosen) > count:
-            race = rng.exponential(size=len(chosen)) / np.linspace(0.05, 1, len(chosen))
-            chosen = np.sort(chosen[np.argpartition(race, count)[:count]])
+            keys = rng.exponential(size=len(chosen)) / np.linspace(0.05, 1, len(chosen))
+            chosen = np.sort(chosen[np.argpartition(keys, count)[:count]])
         ends = oriented(events, rng)
         kinds = np.repeat([REAL, RANDOM, HISTORICAL], [1, n_negatives, 1])
         source = np.repeat(ends[0, chosen, None], len(kinds), axis=1)
         target = rng.choice(np.flatnonzero(np.bincount(ends[1])).astype(np.int32), source.shape)
-        luck = np.where(kinds == RANDOM, rng.random(source.shape), 1)
-        target[luck < _STRANGERS], source[luck < _STRANGERS / 2] = -2, -1
+        uniform = np.where(kinds == RANDOM, rng.random(source.shape), 1)
+        target[uniform < _UNSEEN], source[uniform < _UNSEEN / 2] = -2, -1
         target[:, 0] = ends[1, chosen]
         source[:, -1], target[:, -1] = ends[:, self._historical(chosen)]
         time = np.repeat(events.time[chosen], len(kinds))
         inputs = self.describe(source.ravel(), target.ravel(), time)
-        return NextEvent(inputs.reshape(*source.shape, -1), kinds)
+        return NextEventSet(inputs.reshape(*source.shape, -1), kinds)
 
     def _historical(self, chosen: np.ndarray) -> np.ndarray:
         """For each event, an event of a pair that has met before, and is quiet if one is found."""
         events, rng = self.events, self.rng
         pair = events.source.astype(np.int64) << 32 | events.target
-        debut = np.sort(np.unique(pair, return_index=True)[1])
-        n_seen = np.maximum(np.searchsorted(events.time[debut], events.time[chosen]), 1)
+        first_event = np.sort(np.unique(pair, return_index=True)[1])
+        n_seen = np.maximum(np.searchsorted(events.time[first_event], events.time[chosen]), 1)
         first = chosen - rng.integers(_QUIET, size=len(chosen))
         since, until = (events.time.take(end, mode="clip") for end in (first, first + _QUIET))
-        old = debut[rng.integers(n_seen)]
+        old = first_event[rng.integers(n_seen)]
         for _ in range(3):
             busy = self._meet(events.source[old], events.target[old], since, until)
-            old[busy] = debut[rng.integers(n_seen[busy])]
+            old[busy] = first_event[rng.integers(n_seen[busy])]
         return old
 
-    def outlook(self, count: int, allowed: np.ndarray | None, step: float) -> Outlook | None:
+    def ranking(self, count: int, allowed: np.ndarray | None, step: float) -> RankingSet | None:
         """About `count` groups, or None if no two known nodes meet after any cut."""
         time = self.events.time
         stops = np.searchsorted(time, time[(_CUTS * (len(time) - 1)).astype(int)], side="right")
@@ -76,29 +76,29 @@ class Sampler:
         allowed = np.ones(self.events.n_nodes, dtype=bool) if allowed is None else allowed
         parts = [self._cut(stop, -(-count // len(stops)), allowed, step) for stop in stops]
         found = [part for part in parts if part is not None]
-        return Outlook(*map(np.concatenate, zip(*found, strict=True))) if found else None
+        return RankingSet(*map(np.concatenate, zip(*found, strict=True))) if found else None
 
-    def _cut(self, stop: int, count: int, allowed: np.ndarray, step: float) -> Outlook | None:
+    def _cut(self, stop: int, count: int, allowed: np.ndarray, step: float) -> RankingSet | None:
         """The groups that look ahead from the first `stop` events."""
         events = self.events
         allowed = allowed[: max(events.source[:stop].max(), events.target[:stop].max()) + 1]
-        source, partner = self._partners_to_come(stop, count, allowed)
+        source, partner = self._future_partners(stop, count, allowed)
         if not len(source):
             return None
         now = min(after(events.time[stop - 1], step), events.time[stop])
-        anyone = self._anyone(stop, allowed)
-        near, far, wide = (np.repeat(source[:, None], n, axis=1) for n in _RIVALS)
+        node_q = self._node_distribution(stop, allowed)
+        near, far, wide = (np.repeat(source[:, None], n, axis=1) for n in _NEGATIVES)
         near, far = self._walk(near, now), self._walk(self._walk(far, now), now)
-        wide = self.rng.choice(len(anyone), wide.shape, p=anyone)
+        wide = self.rng.choice(len(node_q), wide.shape, p=node_q)
         target = np.column_stack([partner, near, far, wide]).astype(np.int32)
         sources = np.repeat(source, target.shape[1])
         inputs = self.describe(sources, target.ravel(), np.full(target.size, now))
         inputs = inputs.reshape(*target.shape, -1)
         inputs[..., features.MOMENT : features.SOURCE] = 0  # it would only tell the cuts apart
         possible = allowed[target] & (target != source[:, None])
-        return Outlook(inputs, _log_chance(inputs, anyone[target], possible))
+        return RankingSet(inputs, _log_q(inputs, node_q[target], possible))
 
-    def _partners_to_come(
+    def _future_partners(
         self, stop: int, count: int, allowed: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of known nodes that meet after the cut, drawn so that each node counts alike."""
@@ -119,8 +119,8 @@ class Sampler:
         drawn = self.rng.choice(len(x), min(count, len(x)), p=odds / odds.sum())
         return x[drawn], y[drawn]
 
-    def _anyone(self, stop: int, allowed: np.ndarray) -> np.ndarray:
-        """Each node's chance as a rival: half evenly, half by its recent events."""
+    def _node_distribution(self, stop: int, allowed: np.ndarray) -> np.ndarray:
+        """Each node's chance as a negative: half evenly, half by its recent events."""
         recent = slice(stop - min(1 + stop // 10, _MAX_SCANNED), stop)
         ends = np.r_[self.events.source[recent], self.events.target[recent]]
         busy = allowed * (np.bincount(ends, minlength=len(allowed)) + 1e-3)
@@ -128,24 +128,24 @@ class Sampler:
 
     def _walk(self, nodes: np.ndarray, time: float) -> np.ndarray:
         moved = nodes.flatten()
-        _step_to_partners(self.past, moved, time, self.rng.random(len(moved)))
+        _step_to_partners(self.index, moved, time, self.rng.random(len(moved)))
         return moved.reshape(nodes.shape)
 
     def _meet(self, x: np.ndarray, y: np.ndarray, *period: np.ndarray) -> np.ndarray:
         met = np.empty(len(x), dtype=bool)
-        _sends_within(self.past, x, y, period[0], period[1], met)
+        _sends_within(self.index, x, y, period[0], period[1], met)
         return met
 
 
-def _log_chance(inputs: np.ndarray, anyone: np.ndarray, possible: np.ndarray) -> np.ndarray:
-    """log q of each candidate, up to a constant. Old partners are no rivals of a new one."""
+def _log_q(inputs: np.ndarray, node_q: np.ndarray, possible: np.ndarray) -> np.ndarray:
+    """log q of each candidate, up to a constant. Old partners are no negatives of a new one."""
     degree = np.maximum(np.expm1(inputs[..., features.SOURCE_DEGREE]), 1)
     one_step = inputs[..., features.PAIR] + inputs[..., features.PAIR_BACK] > 0
     two_steps = np.expm1(inputs[..., features.ALLOCATION]) / 100
-    near, far, wide = _RIVALS
-    q = (near * one_step + far * two_steps) / degree + wide * anyone
-    rival = possible & (one_step[:, :1] | ~one_step)
-    return np.where(rival, np.log(q + 1e-30), _NO_RIVAL).astype(np.float32)
+    near, far, wide = _NEGATIVES
+    q = (near * one_step + far * two_steps) / degree + wide * node_q
+    valid = possible & (one_step[:, :1] | ~one_step)
+    return np.where(valid, np.log(q + 1e-30), _MASKED).astype(np.float32)
 
 
 def oriented(events: Events, rng: np.random.Generator) -> np.ndarray:
@@ -157,20 +157,27 @@ def oriented(events: Events, rng: np.random.Generator) -> np.ndarray:
 
 
 @kernel
-def _step_to_partners(past: Past, nodes: np.ndarray, time: float, luck: np.ndarray) -> None:
+def _step_to_partners(
+    index: IndexArrays, nodes: np.ndarray, time: float, uniform: np.ndarray
+) -> None:
     """Replace each node by a random one of its partners before `time`, if it has any."""
     for i in range(len(nodes)):
-        start, stop = node_entries(past, nodes[i], MET, time)
+        start, stop = node_entries(index, nodes[i], MET, time)
         if stop > start:
-            nodes[i] = past.nodes.label[start + int(luck[i] * (stop - start))]
+            nodes[i] = index.nodes.label[start + int(uniform[i] * (stop - start))]
 
 
 @kernel
 def _sends_within(
-    past: Past, x: np.ndarray, y: np.ndarray, since: np.ndarray, until: np.ndarray, met: np.ndarray
+    index: IndexArrays,
+    x: np.ndarray,
+    y: np.ndarray,
+    since: np.ndarray,
+    until: np.ndarray,
+    met: np.ndarray,
 ) -> None:
     for i in range(len(x)):
-        line = pair_line(past.slots, x[i], y[i])
+        line = pair_line(index.slots, x[i], y[i])
         met[i] = line >= 0 and (
-            through(past.pairs, line, until[i]) > before(past.pairs, line, since[i])[1]
+            through(index.pairs, line, until[i]) > before(index.pairs, line, since[i])[1]
         )

@@ -1,0 +1,1 @@
+"""The event store: events indexed by node and pair, readable as of any time."""
