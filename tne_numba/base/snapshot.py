@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tne_numba.base.embedding import EmbeddingModel, Ids, vector_frame
 from tne_numba.base.params import POSITIVE, Rule, either, one_of, whole
+from tne_numba.changes.communities import track_communities
 from tne_numba.engine.trainer import Trainer, ensure_finite
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
@@ -44,13 +45,24 @@ class SnapshotModel(EmbeddingModel):
     snapshots: int | str | None
     stride: float | str | None
     graphs_: Snapshots
-    _vectors: list[np.ndarray]  # for each snapshot, the rows of its active nodes
+    _vectors: list[np.ndarray]  # for each snapshot, its active nodes' rows; may be read from disk
 
     @property
     def snapshots_(self) -> pd.DataFrame:
         """Each snapshot's start and exclusive end, in the user's time."""
         check_is_fitted(self)
         return self.graphs_.to_frame()
+
+    @property
+    def communities_(self) -> list[pd.Series]:
+        """For each snapshot, its active nodes' communities by id. A community keeps its number."""
+        check_is_fitted(self)
+        ids = (self.nodes_[self.graphs_.active(a)] for a in range(len(self.graphs_)))
+        indexes = (pd.Index(nodes, name="node", tupleize_cols=False) for nodes in ids)
+        return [
+            pd.Series(labels, index, name="community", copy=True)
+            for labels, index in zip(self._community_labels(), indexes, strict=True)
+        ]
 
     def transform(self, nodes: Ids, snapshot: int = -1) -> np.ndarray:
         """The vectors of these ids at a snapshot, by default the last."""
@@ -71,7 +83,7 @@ class SnapshotModel(EmbeddingModel):
         for a, vectors in enumerate(self._vectors):
             if len(vectors):
                 nodes = self.nodes_[self.graphs_.active(a)]
-                yield vector_frame({"snapshot": a, "node": nodes}, vectors)
+                yield vector_frame({"snapshot": a, "node": nodes}, np.asarray(vectors))
 
     def to_frame(self) -> pd.DataFrame:
         """The table that `tne embed` writes: snapshot, node, dim_0, …, a row per active node."""
@@ -106,7 +118,7 @@ class SnapshotModel(EmbeddingModel):
         the network stood still, and near 1 the vectors are as good as unrelated.
         """
         latest, steps = self.vectors_at(0), []
-        for a, vectors in enumerate(self._vectors[1:], 1):
+        for a, vectors in enumerate(map(np.asarray, self._vectors[1:]), 1):
             rows = self.graphs_.active(a)
             known = np.searchsorted(rows, self.graphs_.n_seen[a - 1])
             moved = spread = 0.0
@@ -127,10 +139,15 @@ class SnapshotModel(EmbeddingModel):
         """For each snapshot a, the float32 vectors of `graphs.active(a)`. May set `loss_curve_`."""
         raise NotImplementedError
 
+    def _community_labels(self) -> list[np.ndarray]:
+        """For each snapshot a, the communities of `graphs_.active(a)`; −1 for none."""
+        return list(track_communities(self.graphs_))
+
     def _fit(self, events: Events, trainer: Trainer) -> None:
         self.graphs_ = self._cut(events)
         self.loss_curve_ = np.empty(0)
-        self._keep(self._embed(self.graphs_, trainer))
+        vectors = self._embed(self.graphs_, trainer)
+        self._keep([np.ascontiguousarray(rows, dtype=np.float32) for rows in vectors])
 
     def _cut(self, events: Events) -> Snapshots:
         return cut(events, self.snapshots, self.stride)
@@ -154,7 +171,7 @@ class SnapshotModel(EmbeddingModel):
         return first
 
     def _keep(self, vectors: list[np.ndarray]) -> None:
-        self._vectors = [np.ascontiguousarray(rows, dtype=np.float32) for rows in vectors]
+        self._vectors = vectors
         self.embedding_ = self.vectors_at(-1)
 
     def _number(self, snapshot: int) -> int:
@@ -190,7 +207,8 @@ class SnapshotModel(EmbeddingModel):
 
     def _check_result(self) -> None:
         with np.errstate(over="ignore", invalid="ignore"):
-            ensure_finite(*(4 * np.einsum("ij,ij->i", rows, rows) for rows in self._vectors))
+            for rows in map(np.asarray, self._vectors):
+                ensure_finite(4 * np.einsum("ij,ij->i", rows, rows))
 
     def _state(self) -> dict[str, Any]:
         periods = self.graphs_.periods

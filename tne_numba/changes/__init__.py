@@ -1,0 +1,1 @@
+"""What changed in a row of snapshots: communities over time, moves and change points."""
