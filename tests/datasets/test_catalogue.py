@@ -39,7 +39,7 @@ def test_each_set_has_its_published_size(name, real_data, monkeypatch):
     assert (events.n_nodes, events.weights().sum()) == (n_nodes, n_interactions)
     assert events.nodes.dtype == "int64"
     assert (events.clock.steps is not None) == (events.weight is not None) == stepped
-    assert events.directed != stepped
+    assert events.directed != (stepped or name in ("dblp", "workplace-2013"))
     if n_classes:
         assert data.labels.nunique() == n_classes
         assert sorted(data.labels.index) == sorted(events.nodes)
@@ -48,8 +48,6 @@ def test_each_set_has_its_published_size(name, real_data, monkeypatch):
         assert len(snapshots) == n_snapshots
     if name == "academic":
         assert sum(snapshots[a].nnz for a in range(17)) == 2 * 901_060
-    if name == "dblp":
-        assert (events.nodes[events.source] < events.nodes[events.target]).all()
     if name == "wikipedia":
         assert events.is_target.sum() == 1000
     if name == "bitcoin-alpha-labelled":

@@ -117,7 +117,7 @@ CATALOGUE = {
     "workplace-2013": Entry(
         "contacts in an office building, with five departments",
         "SocioPatterns (Génois et al. 2015)",
-        formats.edge_list("time,source,target"),
+        formats.edge_list("time,source,target", directed=False),
         formats.label_list,
         licence="CC0",
     ),

@@ -60,11 +60,11 @@ def hospital_labels(files: list[Path]) -> pd.Series:
 
 
 def dblp_events(files: list[Path]) -> Events:
-    """Each co-authorship once, with source < target; time counts the years from 0 to 26."""
+    """Each co-authorship once, undirected; time counts the years from 0 to 26."""
     (source, target), time = _array(files[0]), _array(files[1])
     year = np.rint(time * 26).astype(np.int64)
     frame = pd.DataFrame({"source": source, "target": target, "time": year})
-    return as_events(frame[source < target])
+    return as_events(frame[source < target], directed=False)
 
 
 def dblp_labels(files: list[Path]) -> pd.Series:
