@@ -1,0 +1,1 @@
+"""Predicting the missing labels of nodes from a fitted model."""
