@@ -11,7 +11,7 @@ import numpy as np
 import tne_numba as tne
 from benchmarks.tools import duration, in_child, plain_frame, seconds, table
 from tne_numba.engine import Batch, Objective, Schedule, Trainer, kernel, pull, random_rows
-from tne_numba.engine.rows import claim_row
+from tne_numba.engine.rows import prefetch_row_write
 from tne_numba.evaluation.nodes import node_classification
 from tne_numba.mtne import objective
 from tne_numba.registry import model_class
@@ -55,11 +55,11 @@ def touch_rows(batch: Batch, vectors: np.ndarray) -> float:
     """Read and write each sample's rows as a step does, and work nothing out."""
     for i in range(len(batch.source)):
         ahead = min(i + 1, len(batch.source) - 1)
-        claim_row(vectors, batch.source[ahead])
-        claim_row(vectors, batch.target[ahead])
+        prefetch_row_write(vectors, batch.source[ahead])
+        prefetch_row_write(vectors, batch.target[ahead])
         pull(vectors, batch.source[i], batch.target[i], 1e-6)
         for k in range(batch.negatives.shape[1]):
-            claim_row(vectors, batch.negatives[ahead, k])
+            prefetch_row_write(vectors, batch.negatives[ahead, k])
             if batch.negatives[i, k] >= 0:
                 pull(vectors, batch.source[i], batch.negatives[i, k], 1e-6)
     return 0.0

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 from tne_numba.baselines import GraRep
 from tne_numba.baselines.grarep import transition_powers
-from tne_numba.baselines.sampling import Wheel
+from tne_numba.baselines.sampling import SystematicSampler
 from tne_numba.baselines.walks import Walker, window_pairs
 from tne_numba.engine.workers import Workers
 
@@ -46,10 +46,10 @@ def test_window_pairs_have_the_odds_of_word2vec():
 
 
 def test_the_wheel_follows_the_weights():
-    assert Wheel(np.ones(50), 100).spin(1).tolist() == list(range(50))
-    wheel = Wheel(np.array([1, 2, 3, 10, 4]), 3)
-    seen = np.bincount(np.concatenate([wheel.spin(seed) for seed in range(2000)]))
-    assert (wheel.size, wheel.n_spins) == (3, 2)
+    assert SystematicSampler(np.ones(50), 100).draw(1).tolist() == list(range(50))
+    sampler = SystematicSampler(np.array([1, 2, 3, 10, 4]), 3)
+    seen = np.bincount(np.concatenate([sampler.draw(seed) for seed in range(2000)]))
+    assert (sampler.size, sampler.n_draws) == (3, 2)
     assert seen / seen.sum() == pytest.approx([0.05, 0.1, 0.15, 0.5, 0.2], abs=0.015)
 
 

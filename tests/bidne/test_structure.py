@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from tne_numba.bidne.triads import MAX_MIDDLES, sample_triads
 from tne_numba.datasets import make_network
-from tne_numba.graph.adjacency import adjacency
+from tne_numba.engine.adjacency import adjacency
 from tne_numba.graph.communities import louvain
 
 

@@ -73,17 +73,43 @@ def test_row_loops_use_vector_instructions_and_allocate_nothing():
 
 
 @pytest.mark.skipif(numba.config.DISABLE_JIT, reason="looks at compiled code")
-def test_the_cache_notices_an_edit_to_a_callee(tmp_path):
+@pytest.mark.parametrize(
+    ("line", "use"),
+    [
+        ("from callee import value", "value()"),
+        ("import callee", "callee.value()"),
+        ("from callee import CONSTANT", "CONSTANT"),
+    ],
+)
+def test_the_cache_notices_an_edit_to_a_callee(tmp_path, line, use):
     (tmp_path / "caller.py").write_text(
-        "from callee import value\nfrom tne_numba.engine import kernel\n"
-        "@kernel\ndef call():\n    return value()\nprint(call(), len(call.stats.cache_hits))"
+        f"{line}\nfrom tne_numba.engine import kernel\n"
+        f"@kernel\ndef call():\n    return {use}\nprint(call(), len(call.stats.cache_hits))"
     )
 
     def run(value):
         (tmp_path / "callee.py").write_text(
             f"from tne_numba.engine import inline\n@inline\ndef value():\n    return {value}\n"
+            f"CONSTANT = {value}\n"
         )
         command = [sys.executable, str(tmp_path / "caller.py")]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
 
     assert [run(1), run(1), run(22)] == [["1", "0"], ["1", "1"], ["22", "0"]]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del numba.core.caching.FunctionCache",
+        "numba.core.caching.IndexDataCacheFile.load = None",
+        "del numba.core.cpu.CPUTargetOptions._nrt",
+    ],
+)
+def test_kernels_still_run_if_numbas_private_interface_changes(tmp_path, change):
+    (tmp_path / "script.py").write_text(
+        f"import numba\n{change}\nfrom tne_numba.engine import clip, kernel\n"
+        "@kernel\ndef call():\n    return clip(7.0, 2.0)\nprint(call())"
+    )
+    command = [sys.executable, str(tmp_path / "script.py")]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "2.0\n"

@@ -3,7 +3,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pytest
 
-from tne_numba.engine.schedule import Epoch, Schedule, count_parts, round_robin
+from tne_numba.engine.schedule import Partition, Schedule, count_parts, round_robin
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_a_large_network_has_work_for_sixteen_threads():
 
 
 def test_an_epoch_has_each_pair_once_from_each_end(schedule):
-    batches = [batch for _, some in blocks(Epoch(schedule, 0)) for batch in some]
+    batches = [batch for _, some in blocks(Partition(schedule, 0)) for batch in some]
     samples = np.concatenate([2 * batch.pair + batch.flipped for batch in batches])
     assert (np.sort(samples) == np.arange(schedule.n_samples)).all()
     for batch in batches:
@@ -43,7 +43,7 @@ def test_an_epoch_has_each_pair_once_from_each_end(schedule):
 
 def test_blocks_that_share_no_part_share_no_node(schedule):
     touched = {}
-    for parts, batches in blocks(Epoch(schedule, 0)):
+    for parts, batches in blocks(Partition(schedule, 0)):
         rows = [np.r_[batch.source, batch.target, batch.negatives.ravel()] for batch in batches]
         touched[parts] = set(np.concatenate(rows).tolist()) - {-1}
     assert len(touched) > 10
@@ -56,7 +56,7 @@ def test_negatives_follow_degree_to_the_three_quarters(schedule):
         [
             b.negatives.ravel()
             for s in range(3)
-            for _, some in blocks(Epoch(schedule, s))
+            for _, some in blocks(Partition(schedule, s))
             for b in some
         ]
     )

@@ -72,7 +72,17 @@ def test_ctrl_c_stops_training_and_its_threads(schedule, n_jobs):
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("tne")]
 
 
-def test_the_progress_bar_counts_samples(schedule):
-    with Trainer(verbose=True).progress(3 * schedule.n_samples) as bar:
-        train(Recording(), schedule, 2, progress=bar)
-        assert bar.n == bar.total
+@pytest.mark.parametrize(
+    ("curve", "fewest", "most"),
+    [
+        (lambda n: 1 + np.exp(-n / 30), 120, 300),
+        (lambda n: 2 - 1 / (1 + np.exp((200 - n) / 10)), 250, 500),  # starts on a plateau
+        (lambda n: 2 - n / 1000, 1000, 1000),
+    ],
+)
+def test_training_stops_once_the_loss_is_flat_and_no_sooner(curve, fewest, most):
+    rng = np.random.default_rng(0)
+    losses = Trainer().run_epochs(
+        lambda epoch: curve(epoch.number) + rng.normal(0, 0.002), 1000, 0.1, tol=0.02
+    )
+    assert fewest <= len(losses) <= most

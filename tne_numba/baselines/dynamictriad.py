@@ -9,7 +9,6 @@ n is a node that i has no edge to. L_t is the closure term that Bi-DNE took over
 
 from __future__ import annotations
 
-from itertools import product
 from typing import ClassVar
 
 import numpy as np
@@ -18,7 +17,7 @@ from tne_numba.base.params import POSITIVE, Rule, number, whole
 from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.baselines.sampling import count_epochs
 from tne_numba.baselines.triad_terms import Chain
-from tne_numba.engine import Trainer
+from tne_numba.engine import Epoch, Partition, Trainer
 from tne_numba.engine.random import derive
 from tne_numba.graph.events import Events
 from tne_numba.graph.snapshots import Snapshots
@@ -97,26 +96,18 @@ class DynamicTriad(SnapshotModel):
         )
         n_samples = sum(link.schedule.n_samples for link in chain.links)
         n_epochs = count_epochs(self.n_epochs, 1e6 + 20 * n_samples, n_samples, most=30)
-        rates = np.linspace(self.learning_rate, 0, n_epochs + 1)
-        losses = np.zeros(n_epochs)
-        with trainer.progress(n_epochs * n_samples) as bar:
-            for epoch, link in product(range(n_epochs), chain.links):
-                rate, seed = rates[epoch], derive(trainer.seed, epoch, link.first)
-                (mean,) = trainer.train(
-                    link,
-                    link.schedule,
-                    1,
-                    rate,
-                    final_rate=rates[epoch + 1],
-                    batch_size=self.batch_size,
-                    seed=seed,
-                    progress=bar,
-                )
-                rate = float(rate + rates[epoch + 1]) / 2
-                losses[epoch] += mean * link.schedule.n_samples
-                losses[epoch] += chain.close(link, self.beta_triad, rate)
-                losses[epoch] += chain.smooth(link, self.smoothness, rate)
-        self.loss_curve_ = losses / n_samples
+
+        def run_epoch(epoch: Epoch) -> float:
+            loss, rate = 0.0, (epoch.first_rate + epoch.last_rate) / 2
+            for link in chain.links:
+                seed = derive(derive(trainer.seed, epoch.number, link.first), 0)
+                partition = Partition(link.schedule, seed)
+                loss += trainer.sgd_pass(link, partition, epoch, self.batch_size)
+                loss += chain.close(link, self.beta_triad, rate)
+                loss += chain.smooth(link, self.smoothness, rate)
+            return loss / n_samples
+
+        self.loss_curve_ = trainer.run_epochs(run_epoch, n_epochs, self.learning_rate)
         return [rows[:, : self.n_components] for rows in chain.by_snapshot()]
 
     def _memory(self, events: Events) -> int:

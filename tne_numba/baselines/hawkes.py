@@ -16,14 +16,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tne_numba.baselines.sampling import Sampled, Wheel
+from tne_numba.baselines.sampling import Sampled, SystematicSampler
 from tne_numba.engine import Batch, Schedule, Trainer, inline, kernel
 from tne_numba.engine.rows import (
     add_scaled,
-    claim_row,
     distance,
     padded,
     prefetch_row,
+    prefetch_row_write,
     pull,
     pull_toward,
 )
@@ -86,13 +86,16 @@ class Hawkes(Sampled):
         self.history = build_history(events, self.tick)
         self.noise = np.diff(self.history.indptr) ** 0.75
         # Short draws keep the frozen rows fresh, and the moves that are owed few.
-        self.wheel, self.drawn = Wheel(events.weights(), max(2 * n, 8192)), np.arange(len(events))
-        self.n_draws = self.wheel.n_spins
-        self.n_samples = self.wheel.size * (2 if self.both_ways else 1)
+        self.sampler, self.drawn = (
+            SystematicSampler(events.weights(), max(2 * n, 8192)),
+            np.arange(len(events)),
+        )
+        self.n_draws = self.sampler.n_draws
+        self.n_samples = self.sampler.size * (2 if self.both_ways else 1)
         self._owed: dict[int, tuple[np.ndarray, np.ndarray, Owed]] = {}
 
     def draw(self, seed: int, trainer: Trainer) -> Schedule:
-        self.drawn = self.wheel.spin(seed)
+        self.drawn = self.sampler.draw(seed)
         return Schedule(
             self.events.source[self.drawn],
             self.events.target[self.drawn],
@@ -113,13 +116,13 @@ class Hawkes(Sampled):
         return sides
 
     def owe(self, batch: Batch, sides: Sides, anchor: np.ndarray, rows: np.ndarray) -> Owed:
-        """A blank record of the moves that `settle` is to make for this batch."""
+        """A blank record of the moves that `end_epoch` is to make for this batch."""
         factor = np.zeros((*sides.near.shape, anchor.shape[1]), rows.dtype)
         owed = Owed(np.zeros_like(sides.age), factor, anchor, rows)
         self._owed[batch.seed] = sides.n_near, sides.near, owed
         return owed
 
-    def settle(self, workers: Workers) -> None:
+    def end_epoch(self, workers: Workers) -> None:
         records = [self._owed.pop(key) for key in sorted(self._owed)]
         vectors, load = self.nodes.vectors, np.zeros_like(self.nodes.log_decay)
 
@@ -173,9 +176,9 @@ def _repay(
 def prefetch_side(sides: Sides, s: int, nodes: Nodes) -> None:
     """Start fetching the rows of side s, if there is one."""
     if s < len(sides.node):
-        claim_row(nodes.vectors, sides.node[s])
+        prefetch_row_write(nodes.vectors, sides.node[s])
         for k in range(sides.ends.shape[1]):
-            claim_row(nodes.vectors, sides.ends[s, k])
+            prefetch_row_write(nodes.vectors, sides.ends[s, k])
         for h in range(sides.n_near[s]):
             prefetch_row(nodes.frozen, sides.near[s, h])
 

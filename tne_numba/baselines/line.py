@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.params import Rule, one_of
-from tne_numba.baselines.sampling import Wheel, count_epochs
+from tne_numba.baselines.sampling import SystematicSampler, count_epochs
 from tne_numba.baselines.scaling import unit_rows
 from tne_numba.baselines.skipgram import SkipGram
 from tne_numba.engine import Schedule, Trainer, random_rows
@@ -87,14 +87,16 @@ class _OnEdges(SkipGram):
     ) -> None:
         super().__init__(vectors, contexts)
         self.edges, self.n_negatives = edges, n_negatives
-        self.wheel = Wheel(edges.data, max(8 * len(vectors), 1024))  # `settle` must come often
-        self.n_samples, self.n_draws = 2 * self.wheel.size, self.wheel.n_spins
+        self.sampler = SystematicSampler(
+            edges.data, max(8 * len(vectors), 1024)
+        )  # `end_epoch` must come often
+        self.n_samples, self.n_draws = 2 * self.sampler.size, self.sampler.n_draws
 
     def draw(self, seed: int, trainer: Trainer) -> Schedule:
-        edges, drawn = self.edges, self.wheel.spin(seed)
+        edges, drawn = self.edges, self.sampler.draw(seed)
         return Schedule(edges.row[drawn], edges.col[drawn], len(self.vectors), self.n_negatives)
 
-    def settle(self, workers: Workers) -> None:
+    def end_epoch(self, workers: Workers) -> None:
         # Left free, first-order lengths grow until each edge is fitted and nothing is smoothed.
         if self.contexts is self.vectors:
             self.vectors[:] = unit_rows(self.vectors)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tne_numba.engine import Objective, Schedule, Trainer
+from tne_numba.engine import Epoch, Objective, Partition, Schedule, Trainer
 from tne_numba.engine.random import derive
 
 
@@ -23,42 +23,37 @@ class Sampled(Objective):
         """The pairs to train on next."""
         raise NotImplementedError
 
-    def train(self, trainer: Trainer, n_epochs: int, rate: float, batch_size: int) -> np.ndarray:
-        """Run SGD with the rate falling linearly; return each epoch's mean loss a sample."""
-        losses = np.empty(n_epochs * self.n_draws)
-        rates = np.linspace(rate, 0, len(losses) + 1)
-        with trainer.progress(len(losses) * self.n_samples) as bar:
-            for turn in range(len(losses)):
-                (losses[turn],) = trainer.train(
-                    self,
-                    self.draw(derive(trainer.seed, turn, 1), trainer),
-                    1,
-                    rates[turn],
-                    final_rate=rates[turn + 1],
-                    batch_size=batch_size,
-                    seed=derive(trainer.seed, turn, 2),
-                    progress=bar,
-                )
+    def train(
+        self, trainer: Trainer, n_epochs: int, learning_rate: float, batch_size: int
+    ) -> np.ndarray:
+        """Run SGD with linear decay of the learning rate; return each epoch's mean loss."""
+
+        def run_draw(draw: Epoch) -> float:
+            schedule = self.draw(derive(trainer.seed, draw.number, 1), trainer)
+            partition = Partition(schedule, derive(derive(trainer.seed, draw.number, 2), 0))
+            return trainer.sgd_pass(self, partition, draw, batch_size) / schedule.n_samples
+
+        losses = trainer.run_epochs(run_draw, n_epochs * self.n_draws, learning_rate)
         return losses.reshape(n_epochs, -1).mean(axis=1)
 
 
-class Wheel:
-    """Draws positions in proportion to `weights`, with the least noise that can be had.
+class SystematicSampler:
+    """Draws positions in proportion to `weights`, with low variance.
 
     The picks are evenly spaced along the summed weights (systematic sampling), so as many picks
     as there are equal weights give each position once.
 
     Attributes:
-        size: The picks of one spin; at most `most`.
-        n_spins: The spins that give about as many picks as there are weights.
+        size: The picks of one draw; at most `max_size`.
+        n_draws: The draws that give about as many picks as there are weights.
     """
 
-    def __init__(self, weights: np.ndarray, most: int) -> None:
+    def __init__(self, weights: np.ndarray, max_size: int) -> None:
         self.summed = np.cumsum(weights, dtype=np.float64)
-        self.n_spins = -(-len(weights) // most)
-        self.size = -(-len(weights) // self.n_spins)
+        self.n_draws = -(-len(weights) // max_size)
+        self.size = -(-len(weights) // self.n_draws)
 
-    def spin(self, seed: int) -> np.ndarray:
+    def draw(self, seed: int) -> np.ndarray:
         """`size` positions, in rising order."""
         marks = (np.arange(self.size) + np.random.default_rng(seed).random()) / self.size
         return np.searchsorted(self.summed[:-1], marks * self.summed[-1], side="right")

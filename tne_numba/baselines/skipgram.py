@@ -15,8 +15,8 @@ import numpy as np
 
 from tne_numba.baselines.sampling import Sampled
 from tne_numba.engine import Batch, dot, inline, kernel, sigmoid
-from tne_numba.engine.lanes import LANES, load, store
-from tne_numba.engine.rows import claim_row
+from tne_numba.engine.rows import prefetch_row_write
+from tne_numba.engine.simd import SIMD_WIDTH, load, store
 
 _AHEAD = 3  # samples between asking for a row and using it
 
@@ -46,10 +46,10 @@ def _step(
     loss, likelihood = 0.0, 1.0
     for i in range(len(source)):
         ahead = min(i + _AHEAD, len(source) - 1)
-        claim_row(vectors, source[ahead])
+        prefetch_row_write(vectors, source[ahead])
         x = source[i]
         for k in range(len(slopes)):
-            claim_row(contexts, ends[ahead, k])
+            prefetch_row_write(contexts, ends[ahead, k])
             slopes[k] = dot(vectors, x, contexts, ends[i, k]) if ends[i, k] >= 0 else 0
         for k in range(len(slopes)):
             if ends[i, k] >= 0:
@@ -67,7 +67,7 @@ def _step(
 @inline
 def _exchange(a: np.ndarray, i: int, b: np.ndarray, j: int, factor: float) -> None:
     """Add `factor` times each of a[i] and b[j] to the other: the step for their inner product."""
-    for column in range(0, a.shape[1], LANES):
+    for column in range(0, a.shape[1], SIMD_WIDTH):
         u, c = load(a, i, column), load(b, j, column)
         store(a, i, column, u + factor * c)
         store(b, j, column, c + factor * u)

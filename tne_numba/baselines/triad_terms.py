@@ -11,12 +11,12 @@ from tne_numba.baselines.scaling import damped
 from tne_numba.bidne.closure import closure_step, project, spread
 from tne_numba.bidne.triads import Triads, sample_triads
 from tne_numba.engine import Batch, Objective, Schedule, Trainer, kernel, random_rows
-from tne_numba.engine.averaging import Neighbours, spread_out
+from tne_numba.engine.adjacency import Adjacency, adjacency, position
+from tne_numba.engine.averaging import averaging_weights, spread_out
 from tne_numba.engine.random import derive
-from tne_numba.engine.rows import add_scaled, claim_row, distance, dot, pull, zero_rows
+from tne_numba.engine.rows import add_scaled, distance, dot, prefetch_row_write, pull, zero_rows
 from tne_numba.engine.scalars import HALF, TWO, clip
 from tne_numba.engine.workers import Workers
-from tne_numba.graph.adjacency import Adjacency, adjacency, position
 from tne_numba.graph.snapshots import Snapshots, upper_triangle
 
 THETA_PACE = 10.0  # θ follows the mean gradient of a pair, at this multiple of the rate
@@ -45,7 +45,7 @@ class Link(Objective):
         real = self.vectors.dtype.type
         return _rank(batch, self.vectors, self.graph, self.weight, real(self.margin), real(rate))
 
-    def settle(self, workers: Workers) -> None:
+    def end_epoch(self, workers: Workers) -> None:
         # The hinge fixes no scale: left free, each snapshot would grow to a size of its own.
         workers.ranges(_into_unit_ball, len(self.vectors), self.vectors, grain=8192)
 
@@ -75,7 +75,7 @@ class Chain:
         self.starts = np.cumsum([0, *map(len, active)])
         fresh = random_rows(graphs.events.n_nodes, n_components, trainer.seed, 0.5)
         if init_passes:
-            everything = Neighbours.of(graphs.events.adjacency())
+            everything = averaging_weights(graphs.events.adjacency())
             fresh = 0.5 * spread_out(fresh, everything, init_passes, trainer)
         self.vectors = zero_rows(self.starts[-1], n_components, dtype)
         self.theta: np.ndarray = random_rows(1, n_components, derive(trainer.seed), 0.1).astype(
@@ -136,12 +136,12 @@ def _rank(
     loss, size = 0.0, len(batch.pair)
     for s in range(size):
         ahead = min(s + _AHEAD, size - 1)
-        claim_row(u, batch.source[ahead])
-        claim_row(u, batch.target[ahead])
+        prefetch_row_write(u, batch.source[ahead])
+        prefetch_row_write(u, batch.target[ahead])
         i, j, w = batch.source[s], batch.target[s], weight[batch.pair[s]]
         strength = clip(TWO * rate * w, HALF)
         for k in range(batch.negatives.shape[1]):
-            claim_row(u, batch.negatives[ahead, k])
+            prefetch_row_write(u, batch.negatives[ahead, k])
             n = batch.negatives[s, k]
             if n >= 0:
                 excess = distance(u, i, u, j) - distance(u, i, u, n) + margin

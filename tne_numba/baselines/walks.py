@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from tne_numba.engine import inline, kernel
+from tne_numba.engine.adjacency import Adjacency, adjacency, position
 from tne_numba.engine.alias import alias_table, draw
 from tne_numba.engine.random import bits, uniform
 from tne_numba.engine.workers import Workers
-from tne_numba.graph.adjacency import Adjacency, adjacency, position
 
 _TRIES = 200  # after so many rejections the last proposal stands
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from tne_numba.engine.jit import inline
-from tne_numba.engine.lanes import LANES, load, store, total
 from tne_numba.engine.random import random_rows
 from tne_numba.engine.rows import zero_rows
 from tne_numba.engine.scalars import HALF, ZERO, clip
+from tne_numba.engine.simd import SIMD_WIDTH, load, store, total
 
 SLOW_MARGIN: Any = np.float32(16)  # times γ
 
@@ -30,7 +30,7 @@ class Bands:
 
     def __init__(self, n_components: int, slow_share: float) -> None:
         self.n_components, self.n_slow = n_components, int(n_components * slow_share + 1e-9)
-        self.split = -(-self.n_slow // LANES) * LANES
+        self.split = -(-self.n_slow // SIMD_WIDTH) * SIMD_WIDTH
         self.end = self.split + n_components - self.n_slow
 
     def random(self, n_rows: int, seed: int, length: float) -> np.ndarray:
@@ -55,7 +55,7 @@ class Bands:
 def band_distance(u: np.ndarray, i: int, j: int, first: int, last: int) -> float:
     """d(i,j) over the columns `first:last`."""
     squares = ZERO * load(u, i, 0)
-    for column in range(first, last, LANES):
+    for column in range(first, last, SIMD_WIDTH):
         gap = load(u, i, column) - load(u, j, column)
         squares = squares + gap * gap
     return total(squares)
@@ -71,7 +71,7 @@ def band_pull(
     """
     strength = clip(strength, HALF)
     of_i, of_j = strength if i < n_moving else ZERO, strength if j < n_moving else ZERO
-    for column in range(first, last, LANES):
+    for column in range(first, last, SIMD_WIDTH):
         a, b = load(u, i, column), load(u, j, column)
         store(u, i, column, a + of_i * (b - a))
         store(u, j, column, b - of_j * (b - a))

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from tne_numba.bidne.bands import SLOW_MARGIN, band_distance, band_pull
 from tne_numba.bidne.closure import closure_step, project, spread
@@ -19,13 +18,13 @@ from tne_numba.bidne.community import hinge, influence
 from tne_numba.bidne.growth import Growth, affinity, mean_affinity
 from tne_numba.bidne.scene import Pairs, Scene
 from tne_numba.bidne.settings import Settings
+from tne_numba.engine.adjacency import Adjacency, position
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.rows import claim_row, distance, pull_toward
+from tne_numba.engine.rows import distance, prefetch_row_write, pull_toward
 from tne_numba.engine.scalars import HALF, ONE, TWO, ZERO, clip
 from tne_numba.engine.schedule import Batch
 from tne_numba.engine.trainer import Objective, Trainer
 from tne_numba.engine.workers import Workers
-from tne_numba.graph.adjacency import Adjacency, position
 
 THETA_PACE = 100.0  # θ follows the mean gradient of a pair, at this multiple of the rate
 _AHEAD = 4  # samples between fetching rows and using them
@@ -78,10 +77,10 @@ class SnapshotObjective(Objective):
             schedule,
             len(rates) - 1,
             rates[0],
-            final_rate=rates[-1],
+            final_learning_rate=rates[-1],
             batch_size=self.settings.batch_size,
             seed=seed,
-            progress=tqdm(disable=True),
+            progress=False,
         )
         return losses + np.array(self._other_losses) / max(schedule.n_samples, 1)
 
@@ -96,7 +95,7 @@ class SnapshotObjective(Objective):
         numbers = map(real, (settings.alpha, settings.gamma, self._growth_slope, rate))
         return spring_step(batch, self.vectors, self.scene.pairs, *numbers)
 
-    def settle(self, workers: Workers) -> None:
+    def end_epoch(self, workers: Workers) -> None:
         rate = self._rates.pop(0)
         loss = self._finish_closure(workers, rate) + self._growth_loss
         if smoothness := self.settings.smoothness:
@@ -216,7 +215,7 @@ def smooth_step(
 
 @inline
 def _prefetch(batch: Batch, s: int, u: np.ndarray, pairs: Pairs) -> None:
-    claim_row(u, batch.source[s])
-    claim_row(u, batch.target[s])
+    prefetch_row_write(u, batch.source[s])
+    prefetch_row_write(u, batch.target[s])
     for k in range(batch.negatives.shape[1] if pairs.current[batch.pair[s]] else 1):
-        claim_row(u, batch.negatives[s, k])
+        prefetch_row_write(u, batch.negatives[s, k])

@@ -13,8 +13,8 @@ from scipy import sparse
 
 from tne_numba.bidne.settings import Settings
 from tne_numba.bidne.triads import Triads, sample_triads
+from tne_numba.engine.adjacency import Adjacency, adjacency
 from tne_numba.engine.schedule import Schedule
-from tne_numba.graph.adjacency import Adjacency, adjacency
 from tne_numba.graph.snapshots import upper_triangle
 
 FAINTEST = 0.1  # an edge that has faded below this is forgotten

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tne_numba.bidne.community import influence
+from tne_numba.engine.adjacency import Adjacency, position
 from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.random import below
-from tne_numba.graph.adjacency import Adjacency, position
 
 MAX_MIDDLES = 8  # common neighbours kept for a pair that closes
 _MAX_SCAN = 256  # neighbours looked through to find them, so that two hubs cost no more

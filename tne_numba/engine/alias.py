@@ -13,10 +13,10 @@ _SURE = 2**31 - 1
 def alias_table(
     weights: np.ndarray, values: np.ndarray | None = None, bounds: np.ndarray | None = None
 ) -> np.ndarray:
-    """A table from which `draw` gives `values[i]` (by default i) with odds `weights[i]`.
+    """A table from which `draw` gives `values[i]` (by default i) in proportion to `weights[i]`.
 
-    Each stretch `bounds[k]:bounds[k + 1]` is a distribution of its own; by default there is one.
-    A row holds a value, its alias and the odds of the first, so a draw reads one cache line.
+    Each range `bounds[k]:bounds[k + 1]` is a distribution of its own; by default there is one.
+    A row holds a value, its alias and the first one's probability, so a draw reads one cache line.
     """
     table = np.empty((len(weights), 3), dtype=np.int32)
     table[:, 0] = table[:, 1] = np.arange(len(weights)) if values is None else values
@@ -33,25 +33,25 @@ def _pair_up(table: np.ndarray, share: np.ndarray, bounds: np.ndarray, work: np.
         mass = 0.0
         for i in range(start, stop):
             mass += share[i]
-        light, heavy = start, stop  # two stacks in `work`, growing toward each other
+        small_top, large_top = start, stop  # two stacks in `work`, growing toward each other
         for i in range(start, stop):
             share[i] = share[i] * (stop - start) / mass if mass > 0 else 1.0
             if share[i] < 1:
-                work[light] = i
-                light += 1
+                work[small_top] = i
+                small_top += 1
             else:
-                heavy -= 1
-                work[heavy] = i
-        while light > start and heavy < stop:
-            small, large = work[light - 1], work[heavy]
+                large_top -= 1
+                work[large_top] = i
+        while small_top > start and large_top < stop:
+            small, large = work[small_top - 1], work[large_top]
             table[small, 1] = table[large, 0]
             table[small, 2] = int(share[small] * _SURE)
             share[large] -= 1 - share[small]
             if share[large] < 1:
-                work[light - 1] = large
-                heavy += 1
+                work[small_top - 1] = large
+                large_top += 1
             else:
-                light -= 1
+                small_top -= 1
 
 
 @inline

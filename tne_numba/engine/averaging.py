@@ -1,49 +1,41 @@
-"""Averaging each vector with its neighbours': a head start for SGD, and a polish after it."""
+"""Neighbour averaging: it initialises the vectors before SGD, and smooths them after it."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from tne_numba.engine.adjacency import Adjacency, adjacency
 from tne_numba.engine.jit import kernel
-from tne_numba.engine.lanes import LANES, load, store
 from tne_numba.engine.rows import add_scaled, dot, padded, prefetch_row, zero_rows
+from tne_numba.engine.simd import SIMD_WIDTH, load, store
 from tne_numba.engine.workers import Workers
 
 
-class Neighbours(NamedTuple):
-    """A weighted adjacency in CSR, with the dtypes that the kernel takes."""
-
-    indptr: np.ndarray
-    node: np.ndarray
-    weight: np.ndarray
-
-    @classmethod
-    def of(cls, adjacency: sparse.csr_array) -> Neighbours:
-        """Weights are square roots, so that one busy pair does not drown a node's other ties."""
-        return cls(
-            adjacency.indptr.astype(np.int64),
-            adjacency.indices.astype(np.int32, copy=False),
-            np.sqrt(adjacency.data, dtype=np.float32),
-        )
+def averaging_weights(graph: sparse.csr_array) -> Adjacency:
+    """The square roots of the weights, so that one busy pair does not dominate a node's mean."""
+    return adjacency(graph)._replace(weight=np.sqrt(graph.data, dtype=np.float32))
 
 
 def smooth(
-    vectors: np.ndarray, neighbours: Neighbours, passes: int, workers: Workers, first: int = 0
+    vectors: np.ndarray, neighbours: Adjacency, passes: int, workers: Workers, first: int = 0
 ) -> np.ndarray:
-    """New vectors: `passes` times, rows from `first` on move half way to their neighbours' mean."""
-    return _passes(padded(vectors), neighbours, passes, workers, first, 0.5, spread=False)
+    """`passes` times, move the rows from `first` on half way to their neighbours' mean.
+
+    `vectors` is left as it is, and is itself the result of no passes.
+    """
+    start = padded(vectors) if passes > 1 else vectors  # the second pass writes to it
+    return _passes(start, neighbours, passes, workers, first, 0.5, spread=False)
 
 
 def spread_out(
-    vectors: np.ndarray, neighbours: Neighbours, passes: int, workers: Workers
+    vectors: np.ndarray, neighbours: Adjacency, passes: int, workers: Workers
 ) -> np.ndarray:
-    """Turn random vectors, which are used up, into a rough layout of the network.
+    """Turn random vectors, which are overwritten, into a rough layout, by power iteration.
 
-    Each pass averages, then centres the rows and makes them unit long so that they do not all
+    Each pass averages, then centres the rows and normalises them so that they do not all
     meet. What is left is what varies slowly over the network: its large-scale shape, which SGD
     is slowest to find.
     """
@@ -52,7 +44,7 @@ def spread_out(
 
 def _passes(
     vectors: np.ndarray,
-    neighbours: Neighbours,
+    neighbours: Adjacency,
     passes: int,
     workers: Workers,
     first: int,
@@ -60,7 +52,8 @@ def _passes(
     spread: bool,
 ) -> np.ndarray:
     n, width = vectors.shape
-    result, centre = padded(vectors), zero_rows(1, width)
+    result, centre = zero_rows(n, width, vectors.dtype), zero_rows(1, width)
+    result[:first] = vectors[:first]
 
     def piece(start: int, stop: int) -> np.ndarray:
         total = zero_rows(1, width)
@@ -82,7 +75,7 @@ def _average(
     start: int,
     stop: int,
     vectors: np.ndarray,
-    neighbours: Neighbours,
+    neighbours: Adjacency,
     share: float,
     centre: np.ndarray,
     unit_length: bool,
@@ -94,13 +87,13 @@ def _average(
         mass = 0.0
         for j in range(first, last):
             mass += neighbours.weight[j]
-        for column in range(0, vectors.shape[1], LANES):
+        for column in range(0, vectors.shape[1], SIMD_WIDTH):
             own = (1 - share) * load(vectors, i, column)
             store(result, i, column, own - load(centre, 0, column))
         for j in range(first, last):
-            prefetch_row(vectors, neighbours.node[min(j + 8, len(neighbours.node) - 1)])
+            prefetch_row(vectors, neighbours.indices[min(j + 8, len(neighbours.indices) - 1)])
             add_scaled(
-                result, i, vectors, neighbours.node[j], neighbours.weight[j] * (share / mass)
+                result, i, vectors, neighbours.indices[j], neighbours.weight[j] * (share / mass)
             )
         if unit_length:
             add_scaled(result, i, result, i, 1 / math.sqrt(dot(result, i, result, i) + 1e-12) - 1)

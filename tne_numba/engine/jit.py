@@ -1,19 +1,15 @@
-"""The project's three ways to compile a function, and the cache behind them."""
+"""The project's three ways to compile a function."""
 
 from __future__ import annotations
 
-import hashlib
-import logging
-import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
+
+from tne_numba.engine.dependencies import note_source
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,7 +19,13 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-_jit_modules = {"tne_numba.engine.lanes"}
+# Switching off reference counting is private to Numba. If that goes, kernels are only slower.
+_NO_REFCOUNTS: dict[str, Any] = {}
+with suppress(ImportError):
+    from numba.core.cpu import CPUTargetOptions
+
+    if "_nrt" in dir(CPUTargetOptions):
+        _NO_REFCOUNTS = {"_nrt": False}
 
 
 def kernel(function: F) -> F:
@@ -32,7 +34,7 @@ def kernel(function: F) -> F:
     Numba's reference counting is off, so passing arrays to `inline` functions costs nothing
     and threads share no counter. The caller brings every output and scratch array.
     """
-    return _compile(function, _nrt=False)
+    return _compile(function, **_NO_REFCOUNTS)
 
 
 def builder(function: F) -> F:
@@ -42,59 +44,18 @@ def builder(function: F) -> F:
 
 def inline(function: F) -> F:
     """Mark a small function to be compiled into its callers. From Python it runs as written."""
-    _jit_modules.add(function.__module__)
-    register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
+    note_source(function)
+    register_jitable(forceinline=True, **_NO_REFCOUNTS, **_OPTIONS)(function)
     return function
 
 
 def _compile(function: F, **options: Any) -> F:
-    _jit_modules.add(function.__module__)
+    note_source(function)
     compiled = numba.njit(nogil=True, **_OPTIONS, **options)(function)
-    # With nowhere to write, or no source file, each process compiles for itself.
-    with suppress(RuntimeError, OSError):
-        compiled._cache = _Cache(function)
+    # With nowhere to write, no source file, or a Numba whose private cache classes have changed,
+    # each process compiles for itself.
+    with suppress(Exception):
+        from tne_numba.engine.cache import KernelCache
+
+        compiled._cache = KernelCache(function)
     return cast(F, compiled)
-
-
-class _Cache(FunctionCache):
-    """Numba's disk cache, which also goes stale with a callee's file or with the flags."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = (
-            self._cache_file._source_stamp,
-            _fingerprint(function.__module__),
-            vars(numba.config)["BOUNDSCHECK"],
-        )
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        found = super().load_overload(signature, context)
-        if found is None:
-            _announce_compilation()
-        return found
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError):  # a full disk costs the next run time, not this run its result
-            super().save_overload(signature, result)
-
-
-@cache
-def _announce_compilation() -> None:
-    logging.getLogger("tne_numba").info("compiling kernels for this machine; later runs skip this")
-
-
-@cache
-def _fingerprint(module: str) -> str:
-    """A hash of the module and of all that it draws compiled code or named tuples from."""
-    found, waiting = {__name__}, [module]
-    while waiting:
-        name = waiting.pop()
-        if name in found or name not in sys.modules:
-            continue
-        found.add(name)
-        for value in list(vars(sys.modules[name]).values()):
-            home = getattr(value, "__module__", None)
-            if home in _jit_modules or (isinstance(value, type) and issubclass(value, tuple)):
-                waiting.append(str(home))
-    files = (getattr(sys.modules[name], "__file__", None) for name in sorted(found))
-    return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files if file)).hexdigest()

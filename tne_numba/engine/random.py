@@ -43,7 +43,7 @@ def shuffle(values: np.ndarray, start: int, stop: int, seed: int) -> None:
 
 
 def random_rows(n_rows: int, n_components: int, seed: int, length: float = 1.0) -> np.ndarray:
-    """Padded float32 vectors of about `length`. Row i depends on the seed and i alone."""
+    """Padded float32 vectors of norm about `length`. Row i depends on the seed and i alone."""
     rows = zero_rows(n_rows, n_components)
     _fill_uniform(rows, n_components, seed, length * (12 / n_components) ** 0.5)
     return rows

@@ -1,6 +1,6 @@
 """Cutting an epoch into blocks that share no node, so that threads never race.
 
-Nodes are dealt into parts, anew each epoch. A block holds the samples between two parts and
+Nodes are partitioned into parts, anew each epoch. A block holds the samples between two parts and
 draws its negatives from them, so it writes no row outside. (Gemulla et al. 2011.)
 """
 
@@ -55,7 +55,7 @@ class Schedule:
         target: Rows of each pair's second end.
         n_nodes: The number of rows.
         n_negatives: Negatives a sample.
-        noise: Each node's odds of being a negative; by default its number of pairs to the 0.75.
+        noise: Each node's weight in negative sampling; by default its number of pairs to the 0.75.
         both_ways: Whether each pair gives two samples, one from each end.
     """
 
@@ -82,16 +82,16 @@ class Schedule:
         self.busiest_first = np.argsort(-degree, kind="stable").astype(np.int32)
 
 
-class Epoch:
-    """One deal of the nodes into parts, with the samples grouped by block."""
+class Partition:
+    """One random partition of the nodes, with the samples grouped by block."""
 
     def __init__(self, schedule: Schedule, seed: int) -> None:
         self.schedule, self.seed = schedule, seed
         n_parts = schedule.n_parts
-        hands = schedule.busiest_first.copy()
-        part = np.empty(len(hands), dtype=np.uint8)
-        _deal(hands, n_parts, seed, part)
-        members = [hands[p::n_parts] for p in range(n_parts)]
+        order = schedule.busiest_first.copy()
+        part = np.empty(len(order), dtype=np.uint8)
+        _assign_parts(order, n_parts, seed, part)
+        members = [order[p::n_parts] for p in range(n_parts)]
         nodes = np.concatenate(members)
         self.part_bounds = np.cumsum([0, *map(len, members)])
         self.part_mass = np.bincount(part, schedule.noise, n_parts)
@@ -113,7 +113,7 @@ class Epoch:
         )
 
     def batches(self, block: int, batch_size: int) -> list[tuple[int, int]]:
-        """Shuffle a block's samples and cut them into even stretches of at most `batch_size`."""
+        """Shuffle a block's samples and cut them into even ranges of at most `batch_size`."""
         start, stop = self.bounds[block : block + 2].tolist()
         _shuffle(self.samples, start, stop, self.seed)
         count = -(-(stop - start) // batch_size)
@@ -121,7 +121,7 @@ class Epoch:
         return list(pairwise(cuts))
 
     def batch(self, block: int, start: int, stop: int) -> Batch:
-        """One of those stretches, with its negatives."""
+        """One of those ranges, with its negatives."""
         schedule, size = self.schedule, stop - start
         pair, source, target = np.empty((3, size), dtype=np.int32)
         negatives = np.empty((size, schedule.n_negatives), dtype=np.int32)
@@ -140,13 +140,13 @@ class Epoch:
 
 
 @kernel
-def _deal(hands: np.ndarray, n_parts: int, seed: int, part: np.ndarray) -> None:
+def _assign_parts(order: np.ndarray, n_parts: int, seed: int, part: np.ndarray) -> None:
     """Give each part one of every `n_parts` nodes of like degree, so that blocks come out even."""
-    for start in range(0, len(hands), n_parts):
-        stop = min(start + n_parts, len(hands))
-        shuffle(hands, start, stop, bits(seed, 0))
+    for start in range(0, len(order), n_parts):
+        stop = min(start + n_parts, len(order))
+        shuffle(order, start, stop, bits(seed, 0))
         for i in range(start, stop):
-            part[hands[i]] = i - start
+            part[order[i]] = i - start
 
 
 @kernel
@@ -188,7 +188,7 @@ def _fill(
     first: int,
     second: int,
 ) -> None:
-    """Choices here are coin tosses, so they are made by arithmetic: a branch would miss half."""
+    """The choices here are random, so they are made by arithmetic: a branch would mispredict."""
     for i in range(len(samples)):
         pair, flipped = samples[i] >> 1, samples[i] & 1
         x, y = source[pair], target[pair]

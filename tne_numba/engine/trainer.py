@@ -1,17 +1,20 @@
-"""The epoch driver: threads, the falling rate, progress, and the check for divergence."""
+"""The epoch loop: learning-rate decay, threads, progress, convergence and divergence."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from tne_numba.engine.random import derive
-from tne_numba.engine.schedule import Batch, Epoch, Schedule
+from tne_numba.engine.schedule import Batch, Partition, Schedule
 from tne_numba.engine.workers import Workers
 from tne_numba.errors import TrainingError
+
+_MIN_EPOCHS = 20  # before the loss curve is long enough to judge
 
 
 class Objective:
@@ -19,120 +22,164 @@ class Objective:
 
     Attributes:
         shared: The float64 parameters that belong to no node. Each part of the nodes carries a
-            copy; a block starts from the mean of its two parts' copies and hands its result to
+            copy; a block starts from the mean of its two parts' copies and gives its result to
             both. After an epoch this is the mean of all copies.
     """
 
     shared = np.empty(0)
 
-    def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
+    def step(self, batch: Batch, learning_rate: float, shared: np.ndarray) -> float:
         """Move the batch's nodes and `shared` down the gradient; return the summed loss.
 
         Runs on any thread. It must neither read nor write a row that another block may write.
         """
         raise NotImplementedError
 
-    def settle(self, workers: Workers) -> None:
-        """Do what had to wait for the epoch's end. No step runs meanwhile."""
+    def end_epoch(self, workers: Workers) -> None:
+        """Do what had to wait for the epoch's end, such as deferred updates. No step runs."""
+
+
+class Epoch(NamedTuple):
+    """An epoch's number, and the learning rates at its start and its end."""
+
+    number: int
+    first_rate: float
+    last_rate: float
 
 
 class Trainer(Workers):
-    """Runs objectives on its threads, with a progress bar if `verbose`. A context manager."""
+    """Trains objectives on its threads, with a progress bar if `verbose`. A context manager."""
 
     def __init__(self, seed: int = 0, n_jobs: int | None = 1, verbose: bool = False) -> None:
         super().__init__(n_jobs)
         self.seed, self.verbose = seed, verbose
 
-    def progress(self, total: int, unit: str = "samples") -> Any:
-        """A tqdm bar on standard error, silent unless `verbose`."""
-        return tqdm(
-            total=total,
-            desc="training",
-            unit=f" {unit}",
-            unit_scale=total > 9999,
-            disable=not self.verbose,
-            delay=0.5,
-        )
+    def progress(self, steps: int, unit: str) -> Any:
+        """A tqdm bar over that many steps on standard error, silent unless `verbose`."""
+        silent = not self.verbose
+        return tqdm(range(steps), desc="training", unit=f" {unit}", disable=silent, delay=0.5)
+
+    def run_epochs(
+        self,
+        run_epoch: Callable[[Epoch], float],
+        n_epochs: int,
+        learning_rate: float,
+        *,
+        final_learning_rate: float = 0.0,
+        tol: float | None = None,
+        progress: bool = True,
+    ) -> np.ndarray:
+        """The epoch loop of every model. `run_epoch` trains one epoch and returns its mean loss.
+
+        The learning rate decays linearly to `final_learning_rate`. With `tol`, training stops
+        before `n_epochs` once the loss has `converged`. Returns the loss of each epoch.
+        """
+        rates = np.linspace(learning_rate, final_learning_rate, n_epochs + 1).tolist()
+        losses: list[float] = []
+        for number in self.progress(n_epochs, "epochs") if progress else range(n_epochs):
+            losses.append(run_epoch(Epoch(number, rates[number], rates[number + 1])))
+            ensure_finite(losses[-1])
+            if tol is not None and converged(losses, tol):
+                break
+        return np.array(losses, dtype=np.float64)
 
     def train(
         self,
         objective: Objective,
         schedule: Schedule,
         n_epochs: int,
-        rate: float,
+        learning_rate: float,
         *,
-        final_rate: float = 0.0,
         batch_size: int = 8192,
         seed: int | None = None,
-        progress: Any = None,
+        **options: Any,
     ) -> np.ndarray:
-        """Run SGD with the rate falling linearly; return each epoch's mean loss a sample.
+        """SGD on one objective and one schedule: `run_epochs`, whose `options` it takes.
 
-        A model that calls this many times gives each call its own `seed`, and may pass one
-        `progress` bar of samples to them all.
+        A model that calls this many times gives each call its own `seed`.
         """
         seed = self.seed if seed is None else seed
-        bar = self.progress(n_epochs * schedule.n_samples) if progress is None else progress
-        rates = np.linspace(rate, final_rate, n_epochs + 1)
-        losses = np.zeros(n_epochs)
-        try:
-            upcoming = self.submit(Epoch, schedule, derive(seed, 0))
-            for number in range(n_epochs):
-                run = _EpochRun(self, objective, upcoming.result(), *rates[number : number + 2])
-                blocks = run.start(batch_size, bar)
-                if number + 1 < n_epochs:  # queued last, to fill the threads' idle end
-                    upcoming = self.submit(Epoch, schedule, derive(seed, number + 1))
-                losses[number] = run.finish(blocks) / max(schedule.n_samples, 1)
-                objective.settle(self)
-                ensure_finite(losses[number], objective.shared)
-        finally:
-            if progress is None:
-                bar.close()
-        return losses
+        upcoming = self.submit(Partition, schedule, derive(seed, 0))
+
+        def run_epoch(epoch: Epoch) -> float:
+            nonlocal upcoming
+            blocks = _Blocks(self, objective, upcoming.result(), epoch, batch_size)
+            if epoch.number + 1 < n_epochs:  # queued last, to fill the threads' idle end
+                upcoming = self.submit(Partition, schedule, derive(seed, epoch.number + 1))
+            return blocks.finish() / max(schedule.n_samples, 1)
+
+        return self.run_epochs(run_epoch, n_epochs, learning_rate, **options)
+
+    def sgd_pass(
+        self, objective: Objective, partition: Partition, epoch: Epoch, batch_size: int = 8192
+    ) -> float:
+        """One pass over the samples, then `end_epoch`; returns the summed loss.
+
+        For a `run_epoch` that has several objectives, or draws new samples each time.
+        """
+        return _Blocks(self, objective, partition, epoch, batch_size).finish()
 
 
-class _EpochRun:
-    """An epoch's blocks. Each waits only for the last blocks that used its two parts."""
+class _Blocks:
+    """The blocks of one pass, queued. Each waits only for the last blocks that used its parts."""
 
     def __init__(
-        self, workers: Workers, objective: Objective, epoch: Epoch, rate: float, final_rate: float
+        self,
+        workers: Workers,
+        objective: Objective,
+        partition: Partition,
+        epoch: Epoch,
+        batch_size: int,
     ) -> None:
-        self.workers, self.objective, self.epoch = workers, objective, epoch
-        self.rate = float(rate)
-        self.slope = float(final_rate - rate) / max(epoch.schedule.n_samples, 1)
-        self.copies = [objective.shared] * epoch.schedule.n_parts
-
-    def start(self, batch_size: int, bar: Any) -> list[Future[float]]:
+        schedule = partition.schedule
+        self.workers, self.objective, self.partition = workers, objective, partition
+        self.first_rate, self.batch_size = epoch.first_rate, batch_size
+        self.rate_per_sample = (epoch.last_rate - epoch.first_rate) / max(schedule.n_samples, 1)
+        self.copies = [objective.shared] * schedule.n_parts
+        self.tasks: list[Future[float]] = []
         latest: dict[int, Future[float]] = {}
-        tasks = []
-        for block, parts in enumerate(self.epoch.schedule.blocks):
+        for block, parts in enumerate(schedule.blocks):
             before = [latest[part] for part in parts if part in latest]
-            tasks.append(self.workers.submit(self._block, block, before, batch_size, bar))
-            latest.update(dict.fromkeys(parts, tasks[-1]))
-        return tasks
+            self.tasks.append(workers.submit(self._run, block, before))
+            latest.update(dict.fromkeys(parts, self.tasks[-1]))
 
-    def finish(self, tasks: list[Future[float]]) -> float:
-        tasks[-1].result()  # sleep through the epoch: waking for each block would take a core
-        loss = sum(task.result() for task in tasks)
+    def finish(self) -> float:
+        self.tasks[-1].result()  # sleep through the pass: waking for each block would take a core
+        loss = sum(task.result() for task in self.tasks)
         self.objective.shared = np.mean(self.copies, axis=0)
+        self.objective.end_epoch(self.workers)
+        ensure_finite(self.objective.shared)
         return loss
 
-    def _block(self, block: int, before: list[Future[float]], batch_size: int, bar: Any) -> float:
-        stretches = self.epoch.batches(block, batch_size)
+    def _run(self, block: int, before: list[Future[float]]) -> float:
+        ranges = self.partition.batches(block, self.batch_size)
         for task in before:
             task.result()
-        first, second = self.epoch.schedule.blocks[block]
+        first, second = self.partition.schedule.blocks[block]
         shared = (self.copies[first] + self.copies[second]) / 2
         loss = 0.0
-        for start, stop in stretches:
+        for start, stop in ranges:
             if self.workers.stopping.is_set():
                 break
-            batch = self.epoch.batch(block, start, stop)
-            loss += self.objective.step(batch, self.rate + self.slope * start, shared)
-            with bar.get_lock():
-                bar.update(stop - start)
+            batch = self.partition.batch(block, start, stop)
+            learning_rate = self.first_rate + self.rate_per_sample * start
+            loss += self.objective.step(batch, learning_rate, shared)
         self.copies[first] = self.copies[second] = shared
         return loss
+
+
+def converged(losses: Sequence[float] | np.ndarray, tol: float) -> bool:
+    """Whether the last quarter of the epochs brought less than `tol` of the loss's whole fall.
+
+    Quarters are compared by their means, so sampling noise does not end training. Nor does the
+    plateau at a start near zero, since the loss must first have fallen by a hundredth.
+    """
+    if len(losses) < _MIN_EPOCHS:
+        return False
+    quarter = len(losses) // 4
+    before, last = np.mean(losses[-2 * quarter : -quarter]), np.mean(losses[-quarter:])
+    fall = losses[0] - last
+    return bool(fall > 0.01 * abs(losses[0]) and before - last < tol * fall)
 
 
 def ensure_finite(*values: Any) -> None:

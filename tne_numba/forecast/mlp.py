@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from tne_numba.engine.jit import kernel
-from tne_numba.engine.lanes import LANES, load, store
+from tne_numba.engine.simd import SIMD_WIDTH, load, store
 
 # A loss takes the outputs, and gives its value and its gradient with respect to them.
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -128,7 +128,7 @@ def _multiply(a: np.ndarray, b: np.ndarray, product: np.ndarray) -> None:
     last = len(a) - 1
     for i0 in range(0, len(a), 4):
         i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
-        for column in range(0, b.shape[1], LANES):
+        for column in range(0, b.shape[1], SIMD_WIDTH):
             w = load(b, 0, column)
             s0, s1, s2, s3 = a[i0, 0] * w, a[i1, 0] * w, a[i2, 0] * w, a[i3, 0] * w
             for k in range(1, len(b)):

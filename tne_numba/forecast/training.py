@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tne_numba.engine.lanes import LANES
+from tne_numba.engine.simd import SIMD_WIDTH
 from tne_numba.engine.trainer import Trainer
 from tne_numba.forecast.features import CONTACTS, N_FEATURES, PAIR, PAIR_BACK
 from tne_numba.forecast.loss import TrainingSet
@@ -26,8 +26,8 @@ class TrainingSettings(NamedTuple):
 
 def layer_sizes(n_hidden: int) -> tuple[int, ...]:
     """Two hidden layers, the second half as wide, and a row of outputs of which few are used."""
-    first, second = (-(-width // LANES) * LANES for width in (n_hidden, n_hidden // 2))
-    return N_FEATURES, first, second, LANES
+    first, second = (-(-width // SIMD_WIDTH) * SIMD_WIDTH for width in (n_hidden, n_hidden // 2))
+    return N_FEATURES, first, second, SIMD_WIDTH
 
 
 def train(

@@ -17,10 +17,10 @@ from tne_numba.bidne.objective import THETA_PACE, Anchors, Shared, SnapshotObjec
 from tne_numba.bidne.scene import Pairs, Scene
 from tne_numba.bidne.settings import Settings
 from tne_numba.bidne.triads import Triads
+from tne_numba.engine.adjacency import adjacency
 from tne_numba.engine.schedule import Batch, Schedule
 from tne_numba.engine.workers import Workers
 from tne_numba.gradcheck.case import Case, Params
-from tne_numba.graph.adjacency import adjacency
 
 DIMENSIONS, ACTIVE = 6, 5
 COMMUNITY = np.array([0, 0, 0, 1, 1, -1], dtype=np.int32)
@@ -146,7 +146,7 @@ def _epoch(params: Params, rate: float, settings: Settings, springs: bool) -> Pa
         objective.begin(workers, [rate])
         if springs:
             objective.step(batch, rate, objective.shared)
-        objective.settle(workers)
+        objective.end_epoch(workers)
     u = settings.bands.narrow(objective.vectors)
     # A silent node that moved would show as an error in every row.
     u = u[:ACTIVE] + np.abs(u[ACTIVE:] - U[ACTIVE:]).sum() * np.sign(rate)

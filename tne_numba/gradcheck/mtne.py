@@ -118,7 +118,7 @@ def step(params: Params, rate: float, max_triads: int, lifting: bool) -> Params:
         pace=np.ones(9),
     )
     objective.step(batch, rate, scores)
-    objective.settle(Workers())
+    objective.end_epoch(Workers())
     vectors = nodes.vectors[:, : params["vectors"].shape[1]]
     return {"vectors": vectors, "log_decay": nodes.log_decay, "type_scores": scores}
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
+from tne_numba.engine.adjacency import Adjacency, adjacency
 from tne_numba.engine.jit import kernel
 from tne_numba.engine.random import derive
-from tne_numba.graph.adjacency import Adjacency, adjacency
 
 _VISITS = 8  # a node's visits in one level, on average, at most
 _LEVELS = 20

@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.params import FLAG, POSITIVE, Rule, either, one_of, whole
-from tne_numba.engine.averaging import Neighbours, smooth, spread_out
+from tne_numba.engine.adjacency import Adjacency
+from tne_numba.engine.averaging import averaging_weights, smooth, spread_out
 from tne_numba.engine.random import derive, random_rows
 from tne_numba.engine.schedule import Schedule
 from tne_numba.engine.trainer import Objective, Trainer, ensure_finite
@@ -176,7 +177,7 @@ class MTNE(EmbeddingModel):
         self._scores = np.zeros(len(TYPE_NAMES))
         self._time_scale = 0.0
         self.loss_curve_ = np.empty(0)
-        linked = trainer.submit(lambda: Neighbours.of(events.adjacency()))
+        linked = trainer.submit(lambda: averaging_weights(events.adjacency()))
         prepared = trainer.submit(self._prepare, events)
         vectors = random_rows(events.n_nodes, self.n_components, derive(trainer.seed), _START)
         vectors = spread_out(vectors, linked.result(), self.init_passes, trainer)
@@ -191,7 +192,7 @@ class MTNE(EmbeddingModel):
     def _update(self, earlier: Events, later: Events, trainer: Trainer) -> None:
         events, n_old = self.events_, earlier.n_nodes
         seed = derive(trainer.seed, len(events))
-        linked = trainer.submit(lambda: Neighbours.of(events.adjacency()))
+        linked = trainer.submit(lambda: averaging_weights(events.adjacency()))
         network, find_triads, pace, schedule = self._prepare(later)
         vectors = random_rows(events.n_nodes, self.n_components, seed, _START)
         vectors[:n_old, : self.n_components] = self._unsmoothed
@@ -248,14 +249,14 @@ class MTNE(EmbeddingModel):
             schedule,
             epochs,
             rate,
-            final_rate=0.0 if self.anneal else rate,
+            final_learning_rate=0.0 if self.anneal else rate,
             batch_size=self.batch_size,
             seed=seed,
         )
         self._scores = objective.shared
         self.loss_curve_ = np.concatenate([self.loss_curve_, losses])
 
-    def _finish(self, vectors: np.ndarray, neighbours: Neighbours, trainer: Trainer) -> None:
+    def _finish(self, vectors: np.ndarray, neighbours: Adjacency, trainer: Trainer) -> None:
         ensure_finite(self._log_decay)
         smoothed = smooth(vectors, neighbours, self.smoothing, trainer)
         self._unsmoothed = np.ascontiguousarray(vectors[:, : self.n_components])

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tne_numba.engine.deferred import Tension, pull_partner, release, slack
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.lanes import claim, prefetch
-from tne_numba.engine.rows import claim_row, distance, prefetch_row, pull, zero_rows
+from tne_numba.engine.rows import distance, prefetch_row, prefetch_row_write, pull, zero_rows
 from tne_numba.engine.scalars import HALF, ONE, TWO, clip, sigmoid
 from tne_numba.engine.schedule import Batch
-from tne_numba.engine.tension import Tension, pull_partner, release, slack
+from tne_numba.engine.simd import prefetch, prefetch_write
 from tne_numba.engine.trainer import Objective
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.history import History
@@ -105,7 +105,7 @@ class MTNEObjective(Objective):
         np.minimum(shared - move.clip(-0.5, 0.5), SCORE_LIMIT, out=shared)
         return loss
 
-    def settle(self, workers: Workers) -> None:
+    def end_epoch(self, workers: Workers) -> None:
         release(self.nodes.vectors, self.tension, self.network.history, workers)
 
 
@@ -240,14 +240,14 @@ def _prefetch_sample(
     batch: Batch, i: int, triads: Triads, network: Network, nodes: Nodes, tension: Tension
 ) -> None:
     prefetch(network.tick, batch.pair[i])
-    claim_row(nodes.vectors, batch.source[i])
+    prefetch_row_write(nodes.vectors, batch.source[i])
     for k in range(batch.negatives.shape[1] + 1):
-        claim_row(nodes.vectors, candidate(batch, i, k))
+        prefetch_row_write(nodes.vectors, candidate(batch, i, k))
     for j in range(triads.indptr[i], triads.indptr[i + 1]):
-        claim(nodes.log_decay, batch.source[i])
-        claim(nodes.log_decay, candidate(batch, i, triads.table[j, CANDIDATE]))
+        prefetch_write(nodes.log_decay, batch.source[i])
+        prefetch_write(nodes.log_decay, candidate(batch, i, triads.table[j, CANDIDATE]))
         prefetch_row(tension.frozen, triads.table[j, MIDDLE])
         for entry in (triads.table[j, X_LEG], triads.table[j, Y_LEG]):
             prefetch(network.history.tick, entry)
             prefetch(network.history.previous, entry)
-            claim(tension.owed, entry)
+            prefetch_write(tension.owed, entry)

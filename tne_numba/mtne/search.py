@@ -7,9 +7,9 @@ import threading
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.lanes import prefetch
 from tne_numba.engine.rows import zero_rows
 from tne_numba.engine.schedule import Batch
+from tne_numba.engine.simd import prefetch
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.history import History
 from tne_numba.mtne.shortlist import (

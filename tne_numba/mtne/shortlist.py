@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.lanes import LANES, prefetch
 from tne_numba.engine.schedule import Batch
+from tne_numba.engine.simd import SIMD_WIDTH, prefetch
 from tne_numba.graph.history import History, end_before
 from tne_numba.mtne.triads import Search, Triads, candidate
 
@@ -77,7 +77,7 @@ def shortlist(
             prefetch(index.stops, 2 * batch.pair[later])
             stop = index.stops[batch.pair[min(i + 2, last)], int(batch.flipped[min(i + 2, last)])]
             prefetch(history.partner, stop - 1)
-            prefetch(history.partner, stop - LANES)
+            prefetch(history.partner, stop - SIMD_WIDTH)
         else:
             prefetch_history(history, history.indptr[batch.source[min(i + 2, last)]])
         for k in range(first_unknown, width):
@@ -119,6 +119,6 @@ def _write(
 def prefetch_history(history: History, entry: int) -> None:
     """Start fetching the history from `entry` on."""
     prefetch(history.leg, entry)
-    for ahead in range(0, 3 * LANES, LANES):
+    for ahead in range(0, 3 * SIMD_WIDTH, SIMD_WIDTH):
         prefetch(history.tick, entry + ahead)
         prefetch(history.partner, entry + ahead)

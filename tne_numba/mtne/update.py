@@ -25,8 +25,8 @@ class Anchored(Objective):
     def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
         return self.inner.step(batch, rate, shared)
 
-    def settle(self, workers: Workers) -> None:
-        self.inner.settle(workers)
+    def end_epoch(self, workers: Workers) -> None:
+        self.inner.end_epoch(workers)
         workers.ranges(_pull_back, len(self.old_share), self.vectors, self.anchors, self.old_share)
 
 

@@ -110,7 +110,7 @@ def _case(
         objective.nodes.log_decay[:] = params["log_decay"]
         shared = padded(params.get("attention", np.empty((0, size))))
         objective.step(batch, rate, shared)
-        objective.settle(Workers())
+        objective.end_epoch(Workers())
         u, _, log_decay = objective.nodes
         return {"u": u[:, :size], "log_decay": log_decay, "attention": shared[:, :size]}
 
