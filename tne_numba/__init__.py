@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tne_numba.base.lookup import NodeVectors as NodeVectors
     from tne_numba.base.model import load as load
     from tne_numba.bidne.estimator import BiDNE as BiDNE
+    from tne_numba.classify.estimator import NodeClassifier as NodeClassifier
     from tne_numba.errors import InputError as InputError
     from tne_numba.errors import TneError as TneError
     from tne_numba.forecast.estimator import Forecaster as Forecaster
@@ -28,6 +29,7 @@ _HOMES = {
     "Forecaster": "forecast.estimator",
     "InputError": "errors",
     "MTNE": "mtne.estimator",
+    "NodeClassifier": "classify.estimator",
     "NodeVectors": "base.lookup",
     "TneError": "errors",
     "as_events": "io.frames",

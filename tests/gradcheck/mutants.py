@@ -31,8 +31,8 @@ GRADIENTS = {
     "mtne": {
         "engine.rows:pull": "",
         "engine.rows:pull_toward": "",
-        "engine.deferred:pull_partner": "",
-        "engine.deferred:_release": "load",
+        "engine.deferred:pull_deferred": "",
+        "engine.deferred:_apply": "i soon",
         "mtne.terms:memory": "",
         "mtne.terms:published_leg": "",
         "mtne.terms:lifting_leg": "",

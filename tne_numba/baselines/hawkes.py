@@ -5,8 +5,8 @@ candidates y: the true partner, then the negatives. Given each neighbour's influ
 
     λ(y) = −d(x,y) − Σ_h I_h d(h,y)        loss = −log σ(λ(true)) − Σ log σ(−λ(negative))
 
-A neighbour may belong to another block. Its row is read from a frozen copy, and its move is
-written down and made once the draw's blocks are done.
+A neighbour may belong to another block. Its row is read from a frozen copy, and its update is
+deferred until the draw's blocks are done.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ import numpy as np
 
 from tne_numba.baselines.sampling import Sampled, SystematicSampler
 from tne_numba.engine import Batch, Schedule, Trainer, inline, kernel
+from tne_numba.engine.deferred import DeferredUpdates, apply_deferred, freeze
 from tne_numba.engine.rows import (
     add_scaled,
     distance,
@@ -26,13 +27,14 @@ from tne_numba.engine.rows import (
     prefetch_row_write,
     pull,
     pull_toward,
+    zero_rows,
 )
 from tne_numba.engine.scalars import HALF, ONE, TWO, clip, sigmoid
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.events import Events
 from tne_numba.graph.history import History, build_history, end_before, ticks
 
-_MAX_LOAD = 2.0  # a hub is many sides' neighbour: the moves saved up for it are scaled to this
+_MAX_STEP = 2.0  # of a row's deferred updates together
 _LOG_DECAY_LIMIT = 12.0
 _FADED: Any = np.float32(25)
 
@@ -57,16 +59,17 @@ class Sides(NamedTuple):
     intensity: np.ndarray  # (sides, 1 + K): λ
 
 
-class Owed(NamedTuple):
-    """Neighbour h of side s is owed own[s, h] · u_h + Σ_t factor[s, h, t] · rows[anchor[s, t]].
+class Moves(NamedTuple):
+    """The deferred updates of a batch's neighbours. Neighbour h of side s is to get
 
-    The first anchor is Σ_y g_y u_y, with g = ∂loss/∂λ. The others are the model's.
+        Σ_t step[t, s, h] · anchors[t, s] − shrink[s, h] · u_h
+
+    Side s's first anchor is Σ_y g_y u_y, with g = ∂loss/∂λ. Any others are the model's.
     """
 
-    own: np.ndarray
-    factor: np.ndarray
-    anchor: np.ndarray
-    rows: np.ndarray
+    step: np.ndarray
+    shrink: np.ndarray
+    anchors: np.ndarray  # row t · (number of sides) + s
 
 
 class Hawkes(Sampled):
@@ -85,14 +88,14 @@ class Hawkes(Sampled):
         self.clock = elapsed / (elapsed[-1] or 1)
         self.history = build_history(events, self.tick)
         self.noise = np.diff(self.history.indptr) ** 0.75
-        # Short draws keep the frozen rows fresh, and the moves that are owed few.
+        # Short draws keep the frozen rows fresh, and the deferred updates few.
         self.sampler, self.drawn = (
             SystematicSampler(events.weights(), max(2 * n, 8192)),
             np.arange(len(events)),
         )
         self.n_draws = self.sampler.n_draws
         self.n_samples = self.sampler.size * (2 if self.both_ways else 1)
-        self._owed: dict[int, tuple[np.ndarray, np.ndarray, Owed]] = {}
+        self._deferred: dict[int, DeferredUpdates] = {}
 
     def draw(self, seed: int, trainer: Trainer) -> Schedule:
         self.drawn = self.sampler.draw(seed)
@@ -115,25 +118,21 @@ class Hawkes(Sampled):
         _recall(sides, self.tick[self.drawn[pair]], self.history, self.clock)
         return sides
 
-    def owe(self, batch: Batch, sides: Sides, anchor: np.ndarray, rows: np.ndarray) -> Owed:
-        """A blank record of the moves that `end_epoch` is to make for this batch."""
-        factor = np.zeros((*sides.near.shape, anchor.shape[1]), rows.dtype)
-        owed = Owed(np.zeros_like(sides.age), factor, anchor, rows)
-        self._owed[batch.seed] = sides.n_near, sides.near, owed
-        return owed
+    def defer(self, batch: Batch, sides: Sides, n_anchors: int) -> Moves:
+        """Empty `Moves` for this batch, which `end_epoch` applies."""
+        vectors, (n_sides, width) = self.nodes.vectors, sides.near.shape
+        step, shrink = np.zeros((2, n_anchors, n_sides, width), vectors.dtype)
+        anchors = zero_rows(n_anchors * n_sides, vectors.shape[1], vectors.dtype)
+        indptr = np.arange(len(anchors) + 1, dtype=np.int32) * np.int32(width)
+        row = np.tile(sides.near.ravel(), n_anchors)
+        updates = DeferredUpdates(indptr, row, step.ravel(), shrink.ravel(), anchors)
+        self._deferred[batch.seed] = updates
+        return Moves(step, shrink[0], anchors)
 
     def end_epoch(self, workers: Workers) -> None:
-        records = [self._owed.pop(key) for key in sorted(self._owed)]
-        vectors, load = self.nodes.vectors, np.zeros_like(self.nodes.log_decay)
-
-        def repay(start: int, stop: int) -> None:
-            for moving in (False, True):
-                for record in records:
-                    _repay(start, stop, *record, self.nodes, load, moving)
-            self.nodes.frozen[start:stop] = vectors[start:stop]
-
-        # Each row takes its moves in one order, however the rows are shared out.
-        workers.ranges(repay, len(vectors), grain=max(4096, -(-len(vectors) // workers.count)))
+        records = [self._deferred.pop(key) for key in sorted(self._deferred)]
+        apply_deferred(self.nodes.vectors, records, _MAX_STEP, workers)
+        freeze(self.nodes.vectors, self.nodes.frozen, workers)
 
 
 @kernel
@@ -144,32 +143,6 @@ def _recall(sides: Sides, tick: np.ndarray, history: History, clock: np.ndarray)
         for h in range(sides.n_near[s]):
             sides.near[s, h] = history.partner[end - 1 - h]
             sides.age[s, h] = clock[tick[s]] - clock[history.tick[end - 1 - h]]
-
-
-@kernel
-def _repay(
-    start: int,
-    stop: int,
-    n_near: np.ndarray,
-    near: np.ndarray,
-    owed: Owed,
-    nodes: Nodes,
-    load: np.ndarray,
-    moving: bool,
-) -> None:
-    """For the rows `start:stop`: add up the load on each or, if `moving`, make its moves."""
-    for s in range(len(n_near)):
-        for h in range(n_near[s]):
-            node = near[s, h]
-            if start <= node < stop and moving:
-                share = _MAX_LOAD / max(load[node], _MAX_LOAD)
-                add_scaled(nodes.vectors, node, nodes.frozen, node, share * owed.own[s, h])
-                for t in range(owed.anchor.shape[1]):
-                    factor = share * owed.factor[s, h, t]
-                    add_scaled(nodes.vectors, node, owed.rows, owed.anchor[s, t], factor)
-            elif start <= node < stop:
-                for t in range(owed.anchor.shape[1]):
-                    load[node] += abs(owed.factor[s, h, t])
 
 
 @inline
@@ -203,7 +176,7 @@ def excite(sides: Sides, s: int, nodes: Nodes) -> None:
 
 
 @inline
-def respond(sides: Sides, s: int, nodes: Nodes, owed: Owed, rate: float, part: float) -> float:
+def respond(sides: Sides, s: int, nodes: Nodes, moves: Moves, rate: float, part: float) -> float:
     """Make the step for all the distances in λ, set ∂loss/∂I, and return the side's loss.
 
     `part` is how much of the true pair's loss and base rate is this side's.
@@ -220,13 +193,13 @@ def respond(sides: Sides, s: int, nodes: Nodes, owed: Owed, rate: float, part: f
         else:
             likelihood *= np.float64(right)
         strength = -TWO * rate * g
-        add_scaled(owed.rows, owed.anchor[s, 0], nodes.vectors, y, g)
+        add_scaled(moves.anchors, s, nodes.vectors, y, g)
         pull(nodes.vectors, sides.node[s], y, clip(strength * (part if k == 0 else ONE), HALF))
         for h in range(sides.n_near[s]):
             influence = sides.influence[s, h]
             pull_toward(nodes.vectors, y, nodes.frozen, sides.near[s, h], strength * influence)
-            owed.own[s, h] -= strength * influence
-            owed.factor[s, h, 0] = -TWO * rate * influence
+            moves.shrink[s, h] += strength * influence
+            moves.step[0, s, h] = -TWO * rate * influence
             sides.by_influence[s, h] -= g * sides.gaps[s & 1, k, h]
     return loss - math.log(likelihood + 1e-300)
 

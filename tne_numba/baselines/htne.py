@@ -16,8 +16,8 @@ from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.params import Rule, whole
 from tne_numba.baselines.hawkes import (
     Hawkes,
+    Moves,
     Nodes,
-    Owed,
     Sides,
     excite,
     fade,
@@ -27,7 +27,7 @@ from tne_numba.baselines.hawkes import (
 )
 from tne_numba.baselines.sampling import count_epochs
 from tne_numba.engine import Batch, Trainer, inline, kernel, random_rows
-from tne_numba.engine.rows import add_scaled, distance, pull_toward, zero_rows
+from tne_numba.engine.rows import add_scaled, distance, pull_toward
 from tne_numba.engine.scalars import HALF, ONE, TWO, clip
 from tne_numba.graph.events import Events
 
@@ -85,32 +85,31 @@ class HTNE(EmbeddingModel):
         self.embedding_ = vectors[:, : self.n_components].copy()
 
     def _memory(self, events: Events) -> int:
-        owed = 4 * events.n_nodes * (8 * self.n_components + 32 * self.n_neighbours)
-        return super()._memory(events) + owed
+        deferred = 4 * events.n_nodes * (8 * self.n_components + 32 * self.n_neighbours)
+        return super()._memory(events) + deferred
 
 
 class HTNEObjective(Hawkes):
     """A sample is one side. A neighbour's second anchor is u_x, for the attention's spring."""
 
     def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
-        vectors, size = self.nodes.vectors, len(batch.pair)
+        vectors = self.nodes.vectors
         ends = np.column_stack([batch.target, batch.negatives])
         sides = self.sides(batch.pair, batch.source, ends)
-        rows = zero_rows(2 * size, vectors.shape[1], vectors.dtype)
-        owed = self.owe(batch, sides, np.arange(2 * size).reshape(size, 2), rows)
+        moves = self.defer(batch, sides, n_anchors=2)
         attention = np.empty(self.n_neighbours, vectors.dtype)
-        return _step(sides, self.nodes, owed, vectors.dtype.type(rate), attention)
+        return _step(sides, self.nodes, moves, vectors.dtype.type(rate), attention)
 
 
 @kernel
-def _step(sides: Sides, nodes: Nodes, owed: Owed, rate: float, attention: np.ndarray) -> float:
+def _step(sides: Sides, nodes: Nodes, moves: Moves, rate: float, attention: np.ndarray) -> float:
     loss = 0.0
     for s in range(len(sides.node)):
         prefetch_side(sides, s + 1, nodes)
         _influence(sides, s, nodes, attention)
         excite(sides, s, nodes)
-        loss += respond(sides, s, nodes, owed, rate, ONE)
-        _influence_gradient(sides, s, nodes, owed, rate, attention)
+        loss += respond(sides, s, nodes, moves, rate, ONE)
+        _influence_gradient(sides, s, nodes, moves, rate, attention)
     return loss
 
 
@@ -131,18 +130,18 @@ def _influence(sides: Sides, s: int, nodes: Nodes, w: np.ndarray) -> None:
 
 @inline
 def _influence_gradient(
-    sides: Sides, s: int, nodes: Nodes, owed: Owed, rate: float, w: np.ndarray
+    sides: Sides, s: int, nodes: Nodes, moves: Moves, rate: float, w: np.ndarray
 ) -> None:
     """With b_h = I_h ∂L/∂I_h: ∂L/∂ρ = −δ Σ b_h age_h and ∂L/∂d(x,h) = w_h Σ b − b_h."""
     x, total, aged = sides.node[s], 0.0, 0.0
     for h in range(sides.n_near[s]):
         b = sides.influence[s, h] * sides.by_influence[s, h]
         total, aged = total + b, aged + b * sides.age[s, h]
-    add_scaled(owed.rows, owed.anchor[s, 1], nodes.vectors, x, ONE)
+    add_scaled(moves.anchors, len(sides.node) + s, nodes.vectors, x, ONE)
     for h in range(sides.n_near[s]):
         by_gap = w[h] * total - sides.influence[s, h] * sides.by_influence[s, h]
         strength = clip(TWO * rate * by_gap, HALF)
         pull_toward(nodes.vectors, x, nodes.frozen, sides.near[s, h], strength)
-        owed.own[s, h] -= strength
-        owed.factor[s, h, 1] = strength
+        moves.shrink[s, h] += strength
+        moves.step[1, s, h] = strength
     move_decay(nodes, x, rate * math.exp(nodes.log_decay[x]) * aged)

@@ -19,8 +19,8 @@ import numpy as np
 
 from tne_numba.baselines.hawkes import (
     Hawkes,
+    Moves,
     Nodes,
-    Owed,
     Sides,
     excite,
     fade,
@@ -29,12 +29,12 @@ from tne_numba.baselines.hawkes import (
     respond,
 )
 from tne_numba.engine import Batch, inline, kernel
-from tne_numba.engine.rows import add_scaled, distance, dot, zero_rows
+from tne_numba.engine.rows import add_scaled, distance, dot, padded
 from tne_numba.engine.scalars import HALF, ONE, ZERO, sigmoid
 from tne_numba.graph.events import Events
 
 SHARED_PACE = 0.1  # every event moves a, a′ and s, so they move at this share of the rate
-_OWN, _NEAR, _WORTH = range(3)  # a, a′ and s are the first of `Owed.rows`
+_OWN, _NEAR, _WORTH = range(3)  # the rows of `shared`: a, a′ and s
 
 
 class _Notes(NamedTuple):
@@ -67,24 +67,24 @@ class MicroDynamics(Hawkes):
         node[1::2] = partner[::2] = batch.target
         ends = np.column_stack([partner, batch.negatives.reshape(size, -1)])
         sides = self.sides(np.repeat(batch.pair, 2), node, ends)
-        rows = zero_rows(3 + size, shared.shape[1], real)
-        rows[:3] = shared
-        anchor = np.column_stack(np.broadcast_arrays(3 + np.arange(size), _NEAR, _WORTH))
-        owed = self.owe(batch, sides, anchor, rows)
+        moves, rows = self.defer(batch, sides, n_anchors=3), padded(shared, real)
         notes = _Notes(*np.empty((5, 2, self.n_neighbours), real), *np.empty((2, 2), real))
-        loss = _step(sides, self.nodes, owed, real.type(rate), notes)
-        shared[:] = rows[:3]
+        loss = _step(sides, self.nodes, rows, moves, real.type(rate), notes)
+        shared[:] = rows
+        moves.anchors.reshape(3, size, -1)[1:] = rows[[_NEAR, _WORTH], None]
         return loss
 
 
 @kernel
-def _step(sides: Sides, nodes: Nodes, owed: Owed, rate: float, notes: _Notes) -> float:
+def _step(
+    sides: Sides, nodes: Nodes, shared: np.ndarray, moves: Moves, rate: float, notes: _Notes
+) -> float:
     loss = 0.0
     for first in range(0, len(sides.node), 2):
         lead = ZERO * rate  # b of the first side, less b of the second
         for s in range(first, first + 2):
             prefetch_side(sides, s + 2, nodes)
-            b = _attend(sides, s, nodes, owed.rows, notes)
+            b = _attend(sides, s, nodes, shared, notes)
             lead += b if s == first else -b
         both = distance(nodes.vectors, sides.node[first], nodes.vectors, sides.node[first + 1])
         for s in range(first, first + 2):
@@ -97,13 +97,13 @@ def _step(sides: Sides, nodes: Nodes, owed: Owed, rate: float, notes: _Notes) ->
         by_lead = ZERO * rate
         for s in range(first, first + 2):
             sides.intensity[s, 0] = both
-            loss += respond(sides, s, nodes, owed, rate, HALF)
+            loss += respond(sides, s, nodes, moves, rate, HALF)
             by_log_beta = sigmoid(-lead) if s == first else -sigmoid(lead)  # ∂ log β / ∂lead
             for h in range(sides.n_near[s]):
                 by_lead += sides.by_influence[s, h] * sides.influence[s, h] * by_log_beta
         for s in range(first, first + 2):
             _attend_gradient(
-                sides, s, nodes, owed, notes, rate, by_lead if s == first else -by_lead
+                sides, s, nodes, shared, moves, notes, rate, by_lead if s == first else -by_lead
             )
     return loss
 
@@ -131,7 +131,14 @@ def _attend(sides: Sides, s: int, nodes: Nodes, shared: np.ndarray, notes: _Note
 
 @inline
 def _attend_gradient(
-    sides: Sides, s: int, nodes: Nodes, owed: Owed, notes: _Notes, rate: float, by_b: float
+    sides: Sides,
+    s: int,
+    nodes: Nodes,
+    shared: np.ndarray,
+    moves: Moves,
+    notes: _Notes,
+    rate: float,
+    by_b: float,
 ) -> None:
     """The step for all that α, κ and b depend on. `by_b` is ∂loss/∂b."""
     x, side, pace = sides.node[s], s & 1, SHARED_PACE * rate
@@ -149,9 +156,9 @@ def _attend_gradient(
         by_logit = by_gate * gate * (ONE - gate) * notes.kappa[side, h]
         by_own += by_logit
         aged += sides.age[s, h] * (direct + by_logit * notes.logit[side, h])
-        owed.factor[s, h, 1], owed.factor[s, h, 2] = -rate * by_logit, -rate * by_worth
-        add_scaled(owed.rows, _NEAR, nodes.frozen, sides.near[s, h], -pace * by_logit)
-        add_scaled(owed.rows, _WORTH, nodes.frozen, sides.near[s, h], -pace * by_worth)
-    add_scaled(owed.rows, _OWN, nodes.vectors, x, -pace * by_own)
-    add_scaled(nodes.vectors, x, owed.rows, _OWN, -rate * by_own)
+        moves.step[1, s, h], moves.step[2, s, h] = -rate * by_logit, -rate * by_worth
+        add_scaled(shared, _NEAR, nodes.frozen, sides.near[s, h], -pace * by_logit)
+        add_scaled(shared, _WORTH, nodes.frozen, sides.near[s, h], -pace * by_worth)
+    add_scaled(shared, _OWN, nodes.vectors, x, -pace * by_own)
+    add_scaled(nodes.vectors, x, shared, _OWN, -rate * by_own)
     move_decay(nodes, x, rate * decay * aged)

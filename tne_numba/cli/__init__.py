@@ -14,13 +14,18 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 from tne_numba import __version__
 from tne_numba.cli.hyperparameters import add_hyperparameters, unknown_option
 from tne_numba.errors import InputError, TneError
 
-COMMANDS = ("embed", "update", "recommend", "evaluate", "reproduce", "plot", "info", "gradcheck")
+_NAMES = (
+    "embed update recommend classify changes outlook features "
+    "evaluate reproduce plot info gradcheck"
+)
+COMMANDS = tuple(name for name in _NAMES.split() if find_spec(f"{__name__}.{name}"))
 MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 

@@ -13,7 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tne_numba.engine.deferred import Tension, pull_partner, release, slack
+from tne_numba.engine.deferred import (
+    DeferredUpdates,
+    apply_deferred,
+    deferred_springs,
+    freeze,
+    pull_deferred,
+)
 from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.rows import distance, prefetch_row, prefetch_row_write, pull, zero_rows
 from tne_numba.engine.scalars import HALF, ONE, TWO, clip, sigmoid
@@ -83,7 +89,9 @@ class MTNEObjective(Objective):
     ) -> None:
         self.network, self.find_triads, self.nodes = network, find_triads, nodes
         self.shared, self.pace = scores, pace
-        self.tension = slack(nodes.vectors, network.history)
+        self.deferred = deferred_springs(
+            nodes.vectors, network.history.indptr, network.history.partner
+        )
 
     def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
         network, real = self.network, self.nodes.vectors.dtype.type
@@ -100,13 +108,14 @@ class MTNEObjective(Objective):
             notes=np.empty((width * self.find_triads.search.max_triads, 5), real),
         )
         triads = self.find_triads(batch)
-        loss = sgd_step(batch, triads, network, self.nodes, self.tension, work, real(rate))
+        loss = sgd_step(batch, triads, network, self.nodes, self.deferred, work, real(rate))
         move = rate * self.pace * score_gradient(lifts, work.by_lift, network.lifting)
         np.minimum(shared - move.clip(-0.5, 0.5), SCORE_LIMIT, out=shared)
         return loss
 
     def end_epoch(self, workers: Workers) -> None:
-        release(self.nodes.vectors, self.tension, self.network.history, workers)
+        freeze(self.nodes.vectors, self.deferred.anchors, workers)
+        apply_deferred(self.nodes.vectors, [self.deferred], 0.5, workers)
 
 
 def decay_pace(lifts: np.ndarray, lifting: bool) -> float:
@@ -124,7 +133,7 @@ def sgd_step(
     triads: Triads,
     network: Network,
     nodes: Nodes,
-    tension: Tension,
+    deferred: DeferredUpdates,
     work: Work,
     rate: float,
 ) -> float:
@@ -133,14 +142,14 @@ def sgd_step(
     loss, pending = 0.0, 1.0
     for i in range(len(batch.source)):
         if i + 1 < len(batch.source):
-            _prefetch_sample(batch, i + 1, triads, network, nodes, tension)
+            _prefetch_sample(batch, i + 1, triads, network, nodes, deferred)
         x = batch.source[i]
         weight = network.weight[batch.pair[i]] if len(network.weight) else ONE
 
         for k in range(width):
             y = candidate(batch, i, k)
             work.intensity[k] = -distance(vectors, x, vectors, y if y >= 0 else x)
-        triads_forward(batch, i, triads, network, nodes, tension, work)
+        triads_forward(batch, i, triads, network, nodes, deferred, work)
 
         likelihood = 1.0
         for k in range(width):
@@ -157,7 +166,7 @@ def sgd_step(
         for k in range(width):
             if candidate(batch, i, k) >= 0:  # ∂λ/∂d = −1, so the spring's strength is −2·rate·g
                 pull(vectors, x, candidate(batch, i, k), clip(-TWO * rate * work.g[k], HALF))
-        triads_backward(batch, i, triads, network, nodes, tension, work, rate)
+        triads_backward(batch, i, triads, network, nodes, deferred, work, rate)
     return loss - math.log(pending)
 
 
@@ -168,7 +177,7 @@ def triads_forward(
     triads: Triads,
     network: Network,
     nodes: Nodes,
-    tension: Tension,
+    deferred: DeferredUpdates,
     work: Work,
 ) -> None:
     """Add a[type]·T to λ for each triad of sample i, and note T's derivatives."""
@@ -183,8 +192,8 @@ def triads_forward(
         y = candidate(batch, i, k)
         if j == first or k != table[j - 1, CANDIDATE]:
             decay_y = math.exp(nodes.log_decay[y])
-        d_x = distance(nodes.vectors, x, tension.frozen, m)
-        d_y = distance(nodes.vectors, y, tension.frozen, m)
+        d_x = distance(nodes.vectors, x, deferred.anchors, m)
+        d_y = distance(nodes.vectors, y, deferred.anchors, m)
         eta_x, by_dx, by_rho_x = _leg(network, table[j, X_LEG], now, d_x, decay_x)
         eta_y, by_dy, by_rho_y = _leg(network, table[j, Y_LEG], now, d_y, decay_y)
         term = eta_x * eta_y if network.lifting else eta_x + eta_y
@@ -204,7 +213,7 @@ def triads_backward(
     triads: Triads,
     network: Network,
     nodes: Nodes,
-    tension: Tension,
+    deferred: DeferredUpdates,
     work: Work,
     rate: float,
 ) -> None:
@@ -216,8 +225,8 @@ def triads_backward(
         work.by_lift[kind] += work.g[k] * notes[n, _T]
         step = rate * work.g[k] * work.lift[kind]  # rate · ∂L/∂T
         spring_x, spring_y = TWO * step * notes[n, _BY_DX], TWO * step * notes[n, _BY_DY]
-        pull_partner(nodes.vectors, tension, x, m, table[j, X_LEG], clip(spring_x, HALF))
-        pull_partner(nodes.vectors, tension, y, m, table[j, Y_LEG], clip(spring_y, HALF))
+        pull_deferred(nodes.vectors, deferred, x, m, table[j, X_LEG], clip(spring_x, HALF))
+        pull_deferred(nodes.vectors, deferred, y, m, table[j, Y_LEG], clip(spring_y, HALF))
         _move_decay(nodes.log_decay, x, work.decay_pace * step * notes[n, _BY_RHO_X])
         _move_decay(nodes.log_decay, y, work.decay_pace * step * notes[n, _BY_RHO_Y])
 
@@ -237,7 +246,7 @@ def _move_decay(log_decay: np.ndarray, node: int, step: float) -> None:
 
 @inline
 def _prefetch_sample(
-    batch: Batch, i: int, triads: Triads, network: Network, nodes: Nodes, tension: Tension
+    batch: Batch, i: int, triads: Triads, network: Network, nodes: Nodes, deferred: DeferredUpdates
 ) -> None:
     prefetch(network.tick, batch.pair[i])
     prefetch_row_write(nodes.vectors, batch.source[i])
@@ -246,8 +255,8 @@ def _prefetch_sample(
     for j in range(triads.indptr[i], triads.indptr[i + 1]):
         prefetch_write(nodes.log_decay, batch.source[i])
         prefetch_write(nodes.log_decay, candidate(batch, i, triads.table[j, CANDIDATE]))
-        prefetch_row(tension.frozen, triads.table[j, MIDDLE])
+        prefetch_row(deferred.anchors, triads.table[j, MIDDLE])
         for entry in (triads.table[j, X_LEG], triads.table[j, Y_LEG]):
             prefetch(network.history.tick, entry)
             prefetch(network.history.previous, entry)
-            prefetch_write(tension.owed, entry)
+            prefetch_write(deferred.step, entry)
