@@ -6,8 +6,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import tne_numba as tne
 from tne_numba.changes.communities import track_communities
+from tne_numba.engine.adjacency import adjacency
 from tne_numba.graph import leiden as leiden_module
-from tne_numba.graph.adjacency import adjacency
 from tne_numba.graph.leiden import leiden
 from tne_numba.graph.snapshots import cut
 

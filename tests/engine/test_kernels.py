@@ -101,7 +101,7 @@ def test_the_cache_notices_an_edit_to_a_callee(tmp_path, line, use):
 @pytest.mark.parametrize(
     "change",
     [
-        "del numba.core.caching.FunctionCache",
+        "numba.core.caching.FunctionCache.__init__ = None",
         "numba.core.caching.IndexDataCacheFile.load = None",
         "del numba.core.cpu.CPUTargetOptions._nrt",
     ],

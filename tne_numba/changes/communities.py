@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from tne_numba.graph.adjacency import Adjacency
+from tne_numba.engine.adjacency import Adjacency
 from tne_numba.graph.leiden import leiden
 from tne_numba.graph.snapshots import Snapshots
 

@@ -57,6 +57,8 @@ class Schedule:
         n_negatives: Negatives a sample.
         noise: Each node's weight in negative sampling; by default its number of pairs to the 0.75.
         both_ways: Whether each pair gives two samples, one from each end.
+        repeats: How many times a pass takes each sample.
+        n_parts: The number of parts, 1 or even; by default `count_parts` chooses it.
     """
 
     def __init__(
@@ -68,16 +70,18 @@ class Schedule:
         *,
         noise: np.ndarray | None = None,
         both_ways: bool = True,
+        repeats: int = 1,
+        n_parts: int | None = None,
     ) -> None:
         self.source = np.require(source, np.int32, ["C", "W"])
         self.target = np.require(target, np.int32, ["C", "W"])
         self.n_negatives = n_negatives
         self.ways = 2 if both_ways else 1
-        self.n_samples = self.ways * len(source)
+        self.repeats, self.n_samples = repeats, self.ways * len(source) * repeats
         degree = np.bincount(source, minlength=n_nodes) + np.bincount(target, minlength=n_nodes)
         self.degree = degree
         self.noise = degree**0.75 if noise is None else noise
-        self.n_parts = count_parts(int(np.count_nonzero(degree)), self.n_samples)
+        self.n_parts = n_parts or count_parts(int(np.count_nonzero(degree)), self.n_samples)
         self.blocks = round_robin(self.n_parts)
         self.busiest_first = np.argsort(-degree, kind="stable").astype(np.int32)
 
@@ -100,7 +104,7 @@ class Partition:
         block_of = np.empty((n_parts, n_parts), dtype=np.int32)
         first, second = np.transpose(schedule.blocks)
         block_of[first, second] = block_of[second, first] = np.arange(len(first))
-        self.samples = np.empty(schedule.n_samples, dtype=np.int32)
+        self.samples = np.empty(schedule.n_samples // schedule.repeats, dtype=np.int32)
         self.bounds = np.zeros(len(first) + 2, dtype=np.int64)
         _group(
             schedule.source,
@@ -111,6 +115,9 @@ class Partition:
             self.samples,
             self.bounds,
         )
+        if schedule.repeats > 1:
+            self.samples = np.repeat(self.samples, schedule.repeats)
+            self.bounds *= schedule.repeats
 
     def batches(self, block: int, batch_size: int) -> list[tuple[int, int]]:
         """Shuffle a block's samples and cut them into even ranges of at most `batch_size`."""

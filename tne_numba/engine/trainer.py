@@ -103,7 +103,7 @@ class Trainer(Workers):
 
         def run_epoch(epoch: Epoch) -> float:
             nonlocal upcoming
-            blocks = _Blocks(self, objective, upcoming.result(), epoch, batch_size)
+            blocks = SgdPass(self, objective, upcoming.result(), epoch, batch_size)
             if epoch.number + 1 < n_epochs:  # queued last, to fill the threads' idle end
                 upcoming = self.submit(Partition, schedule, derive(seed, epoch.number + 1))
             return blocks.finish() / max(schedule.n_samples, 1)
@@ -117,10 +117,10 @@ class Trainer(Workers):
 
         For a `run_epoch` that has several objectives, or draws new samples each time.
         """
-        return _Blocks(self, objective, partition, epoch, batch_size).finish()
+        return SgdPass(self, objective, partition, epoch, batch_size).finish()
 
 
-class _Blocks:
+class SgdPass:
     """The blocks of one pass, queued. Each waits only for the last blocks that used its parts."""
 
     def __init__(
@@ -144,6 +144,7 @@ class _Blocks:
             latest.update(dict.fromkeys(parts, self.tasks[-1]))
 
     def finish(self) -> float:
+        """Wait for the blocks, call `end_epoch`, and return the summed loss."""
         self.tasks[-1].result()  # sleep through the pass: waking for each block would take a core
         loss = sum(task.result() for task in self.tasks)
         self.objective.shared = np.mean(self.copies, axis=0)

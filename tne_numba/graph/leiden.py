@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from tne_numba.engine.adjacency import Adjacency
 from tne_numba.engine.jit import kernel
-from tne_numba.graph.adjacency import Adjacency
 
 _SWEEPS = 6  # over the nodes of one level, at most
 _LEVELS = 20
