@@ -45,7 +45,7 @@ def test_triads_match_brute_force():
         assert closes == (after[i, j] > 0)
         assert last - first == (min(len(middles), MAX_MIDDLES) if closes else 1)
         assert len(set(triads.nodes[first:last, 2])) == last - first
-        for (i, j, k), ties in zip(triads.nodes[first:last], triads.ties[first:last], strict=True):
+        for (i, j, k), ties in zip(triads.nodes[first:last], triads.c[first:last], strict=True):
             xi = alpha if i % 2 != j % 2 else 1 - alpha
             assert ties == pytest.approx(xi * before[k, [i, j]] / before[k].sum())
             seen.add((min(i, j), max(i, j), k))

@@ -17,7 +17,8 @@ from tne_numba.base.params import Rule, number
 from tne_numba.baselines.hawkes import Hawkes
 from tne_numba.baselines.htne import HTNE
 from tne_numba.baselines.micro import MicroDynamics
-from tne_numba.bidne.growth import affinity, count_growth, mean_affinity
+from tne_numba.bidne.growth import count_growth, mean_affinity
+from tne_numba.bidne.loss import affinity
 from tne_numba.engine import Batch, Schedule, Trainer, clip, distance, kernel, pull
 from tne_numba.graph.events import Events
 from tne_numba.graph.snapshots import cut
@@ -95,7 +96,7 @@ class Dynamics(MicroDynamics):
         """Give each drawn event its period's loss and ∂loss/∂σ(−d)."""
         self.loss, self.slope = np.zeros((2, len(self.drawn)))
         for a, (start, stop) in enumerate(np.searchsorted(self.drawn, self.stretches)):
-            loss, slope = self.growth.edge_slope(a)
+            loss, slope = self.growth.edge_gradient(a)
             self.loss[start:stop], self.slope[start:stop] = self.beta * loss, self.beta * slope
 
     def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:

@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from tne_numba.baselines.scaling import damped
-from tne_numba.bidne.closure import closure_step, project, spread
-from tne_numba.bidne.triads import Triads, sample_triads
+from tne_numba.bidne.closure import ClosureStep
+from tne_numba.bidne.loss import Triads
+from tne_numba.bidne.triads import sample_triads
 from tne_numba.engine import Batch, Objective, Schedule, Trainer, kernel, random_rows
 from tne_numba.engine.adjacency import Adjacency, adjacency, position
 from tne_numba.engine.averaging import averaging_weights, spread_out
@@ -19,7 +20,7 @@ from tne_numba.engine.scalars import HALF, TWO, clip
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.snapshots import Snapshots, upper_triangle
 
-THETA_PACE = 10.0  # θ follows the mean gradient of a pair, at this multiple of the rate
+THETA_MULTIPLIER = 10.0  # θ follows the mean gradient of a pair, at this multiple of the rate
 _AHEAD = 3  # samples between asking for a row and using it
 
 
@@ -98,16 +99,11 @@ class Chain:
 
     def close(self, link: Link, beta: float, rate: float) -> float:
         """A step on a snapshot's β₀ L_t, for its vectors and θ. Returns that loss."""
-        if not beta or link.triads is None or not len(link.triads.closes):
+        if link.triads is None:
             return 0.0
-        n, theta = len(link.vectors), self.theta
-        (z, slope), by_theta = np.zeros((2, n)), np.zeros_like(theta)
-        project(0, n, link.vectors, theta, z)
-        # Moving u by −rate·slope·θ moves z = θ·u by ‖θ‖² times as much.
-        loss = closure_step(link.triads, z, slope, rate * beta * float(np.vdot(theta, theta)))
-        spread(0, n, link.vectors, n, theta, slope, rate * beta, by_theta)
-        self.theta = theta - rate * THETA_PACE / len(link.triads.closes) * by_theta
-        return beta * loss
+        step = ClosureStep(link.triads, link.vectors, self.theta, beta, rate, Workers())
+        loss, self.theta = step.finish(len(link.vectors), THETA_MULTIPLIER)
+        return loss
 
     def smooth(self, link: Link, beta: float, rate: float) -> float:
         """A step on the springs from a snapshot's rows back in time. Returns their loss."""
@@ -124,7 +120,7 @@ class Chain:
         count, seed = len(link.weight), derive(seed, link.number)
         found = sample_triads(graph, following.graph, later_row, no_community, 1.0, count, seed)
         # Bi-DNE divides the weights by the middle node's degree; DynamicTriad does not.
-        found.ties[:] *= np.bincount(graph.indices, graph.weight)[found.nodes[:, 2:]]
+        found.c[:] *= np.bincount(graph.indices, graph.weight)[found.nodes[:, 2:]]
         link.triads = found
 
 

@@ -1,90 +1,52 @@
-"""The closure term: a common neighbour k may introduce i and j.
-
-    D_ijk = c_i · (u_k − u_i) + c_j · (u_k − u_j)         c_i = ξ_ij · w_ik / deg_k
-    P_ijk = σ(θ · D_ijk)
-    L_t   = −Σ_closes log(1 − Π_k (1 − P_ijk)) − Σ_stays open Σ_k log(1 − P_ijk)
-
-The vectors enter only as the numbers z = θ·u, so the triads are trained on those, and each vector
-moves once an epoch. Derived in docs/gradients/bidne.md, "Triadic closure".
-"""
+"""One SGD step on the closure term of loss.py, for Bi-DNE and DynamicTriad alike."""
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
-from tne_numba.bidne.triads import Triads
-from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.rows import add_scaled, dot
-from tne_numba.engine.scalars import clip, sigmoid, softplus
-
-_LEAST = 1e-200  # keeps the logarithm finite for a closure that was given no chance
+from tne_numba.bidne.loss import Triads, closure_step, project, project_backward
+from tne_numba.engine.workers import Workers
 
 
-@inline
-def logit(triads: Triads, t: int, z: np.ndarray) -> float:
-    """x = θ·D = c_i · (z_k − z_i) + c_j · (z_k − z_j) for triad t."""
-    i, j, k = triads.nodes[t, 0], triads.nodes[t, 1], triads.nodes[t, 2]
-    return triads.ties[t, 0] * (z[k] - z[i]) + triads.ties[t, 1] * (z[k] - z[j])
+class ClosureStep:
+    """A step on β0·L_t. The vectors enter it only as the numbers z = θ·u.
 
-
-@inline
-def noisy_or(q: float, closes: bool) -> tuple[float, float]:
-    """A pair's loss and ∂L/∂q, where q = Σ_k softplus(x_k) = −log Π_k (1 − P_k).
-
-    Staying open has probability e^−q, so L = q. Closing has L = −log(1 − e^−q).
+    So the pass over the triads starts at once, in the background, on z alone. Other terms may move
+    the vectors meanwhile, and `finish` then adds this term's move.
     """
-    if not closes:
-        return q, 1.0
-    chance = max(-math.expm1(-q), _LEAST)
-    return -math.log(chance), (chance - 1) / chance
 
+    def __init__(
+        self,
+        triads: Triads,
+        u: np.ndarray,
+        theta: np.ndarray,
+        beta: float,
+        learning_rate: float,
+        workers: Workers,
+    ) -> None:
+        self.u, self.theta, self.beta, self.workers = u, theta, beta, workers
+        self.learning_rate, self.n_pairs = learning_rate, len(triads.closes) if beta else 0
+        if self.n_pairs:
+            z, self.grad_z = np.zeros((2, len(u)))
+            workers.ranges(project, len(u), u, theta, z)
+            # Moving u by −learning rate · grad_z · θ moves z by ‖θ‖² times as much.
+            z_rate = learning_rate * beta * np.square(theta, dtype=float).sum()
+            self.loss = workers.submit(closure_step, triads, z, self.grad_z, z_rate)
 
-@kernel
-def closure_step(triads: Triads, z: np.ndarray, slope: np.ndarray, rate: float) -> float:
-    """One SGD pass over the pairs, on z alone. Adds ∂L/∂z to `slope` and returns the loss.
+    def finish(self, n_active: int, theta_multiplier: float) -> tuple[float, np.ndarray]:
+        """Move the first `n_active` vectors; return the loss and the new θ.
 
-    ∂L/∂x = ∂L/∂q · σ(x), and x has slopes −c_i, −c_j and c_i + c_j in z_i, z_j and z_k.
-    """
-    total = 0.0
-    for pair in range(len(triads.closes)):
-        first, last = triads.bounds[pair], triads.bounds[pair + 1]
-        q = 0.0
-        for t in range(first, last):
-            q += softplus(logit(triads, t, z))
-        loss, dl_dq = noisy_or(q, triads.closes[pair])
-        total += loss
-        for t in range(first, last):
-            dl_dx = clip(dl_dq * sigmoid(logit(triads, t, z)), 2.0)
-            c_i, c_j = triads.ties[t, 0], triads.ties[t, 1]
-            for role, dx_dz in enumerate((-c_i, -c_j, c_i + c_j)):
-                node = triads.nodes[t, role]
-                slope[node] += dl_dx * dx_dz
-                z[node] -= rate * dl_dx * dx_dz
-    return total
+        θ follows the mean gradient of a pair, at `theta_multiplier` times the learning rate.
+        """
+        if not self.n_pairs:
+            return 0.0, self.theta
+        loss, u_rate = self.loss.result(), float(self.learning_rate * self.beta)
 
+        def backward(start: int, stop: int) -> np.ndarray:
+            grad = np.zeros_like(self.theta)
+            project_backward(start, stop, self.u, n_active, self.theta, self.grad_z, u_rate, grad)
+            return grad
 
-@kernel
-def project(start: int, stop: int, vectors: np.ndarray, theta: np.ndarray, z: np.ndarray) -> None:
-    """z = θ·u for a range of rows. `theta` is a matrix of one row."""
-    for i in range(start, stop):
-        z[i] = dot(vectors, i, theta, 0)
-
-
-@kernel
-def spread(
-    start: int,
-    stop: int,
-    vectors: np.ndarray,
-    n_moving: int,
-    theta: np.ndarray,
-    slope: np.ndarray,
-    rate: float,
-    dl_dtheta: np.ndarray,
-) -> None:
-    """Back from z to the vectors: ∂L/∂θ = Σ_i ∂L/∂z_i · u_i, and ∂L/∂u_i = ∂L/∂z_i · θ."""
-    for i in range(start, stop):
-        add_scaled(dl_dtheta, 0, vectors, i, slope[i])
-        if i < n_moving:
-            add_scaled(vectors, i, theta, 0, -clip(rate * slope[i], 1.0))
+        grad_theta = np.sum(self.workers.ranges(backward, len(self.u)), axis=0)
+        theta_rate = self.learning_rate * theta_multiplier / self.n_pairs
+        return self.beta * loss, self.theta - theta_rate * grad_theta

@@ -14,21 +14,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tne_numba.bidne.bands import band_distance
-from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.scalars import ONE, sigmoid
+from tne_numba.bidne.layout import part_distance
+from tne_numba.bidne.loss import affinity
+from tne_numba.engine.jit import kernel
 from tne_numba.graph.snapshots import Snapshots
 
 START = np.array([0.0, 1.0, 1.0])  # log φ, ω, ε
 # κ. As n grows with a, the data hardly tell ω from ε, so a weak prior holds both near 1.
 _PRIOR = np.array([0.0, 0.003, 0.003])
-
-
-@inline
-def affinity(d: float) -> tuple[float, float]:
-    """An edge's part σ(−d) of the link rate, and its slope −σ(−d)·(1 − σ(−d)) in d."""
-    near = sigmoid(-d)
-    return near, -near * (ONE - near)
 
 
 @kernel
@@ -38,7 +31,7 @@ def mean_affinity(
     """s, the mean of σ(−d / stretch) over some edges, with d over the first `width` columns."""
     total = 0.0
     for e in range(len(source)):
-        total += affinity(band_distance(vectors, source[e], target[e], 0, width) / stretch)[0]
+        total += affinity(part_distance(vectors, source[e], target[e], 0, width) / stretch)[0]
     return total / max(len(source), 1)
 
 
@@ -82,7 +75,7 @@ class Growth:
         scale = max(self.real[self.reached()].mean(), 1)
         return (fitted - real) / scale, fitted / scale
 
-    def edge_slope(self, step: int) -> tuple[float, float]:
+    def edge_gradient(self, step: int) -> tuple[float, float]:
         """The step's loss ρ², and ∂(m·ρ²)/∂σ(−d) = 2ρ · ∂ρ/∂ log Δe′ / s for each of its edges."""
         if step not in self.reached():
             return 0.0, 0.0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from tne_numba.bidne.bands import Bands
+from tne_numba.bidne.layout import Layout
 
 
 class Settings(NamedTuple):
@@ -30,5 +30,5 @@ class Settings(NamedTuple):
         return cls(*(getattr(model, name) for name in cls._fields))
 
     @property
-    def bands(self) -> Bands:
-        return Bands(self.n_components, self.slow_share)
+    def layout(self) -> Layout:
+        return Layout(self.n_components, self.slow_share)

@@ -2,26 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
-from tne_numba.bidne.community import influence
+from tne_numba.bidne.loss import Triads, influence
 from tne_numba.engine.adjacency import Adjacency, position
 from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.random import below
 
 MAX_MIDDLES = 8  # common neighbours kept for a pair that closes
 _MAX_SCAN = 256  # neighbours looked through to find them, so that two hubs cost no more
-
-
-class Triads(NamedTuple):
-    """Triads i – k – j, grouped by their open pair (i, j)."""
-
-    nodes: np.ndarray  # int32 (triads, 3): i, j, k
-    ties: np.ndarray  # (triads, 2): c_i and c_j, each ξ_ij · w / deg_k
-    bounds: np.ndarray  # int32: pair p has the triads bounds[p]:bounds[p + 1]
-    closes: np.ndarray  # bool, for each pair
 
 
 def sample_triads(
@@ -99,4 +88,4 @@ def _draw(
 @inline
 def _put(found: Triads, t: int, i: int, j: int, k: int, by: float, w_i: float, w_j: float) -> None:
     found.nodes[t, 0], found.nodes[t, 1], found.nodes[t, 2] = i, j, k
-    found.ties[t, 0], found.ties[t, 1] = by * w_i, by * w_j
+    found.c[t, 0], found.c[t, 1] = by * w_i, by * w_j

@@ -13,13 +13,13 @@ from scipy import sparse
 
 from tne_numba.bidne.estimator import BiDNE
 from tne_numba.bidne.growth import Growth
-from tne_numba.bidne.objective import THETA_PACE, Anchors, Shared, SnapshotObjective
-from tne_numba.bidne.scene import Pairs, Scene
+from tne_numba.bidne.loss import Triads
+from tne_numba.bidne.objective import THETA_MULTIPLIER, Anchors, Shared, SnapshotObjective
+from tne_numba.bidne.sampling import Pairs, SnapshotData
 from tne_numba.bidne.settings import Settings
-from tne_numba.bidne.triads import Triads
 from tne_numba.engine.adjacency import adjacency
 from tne_numba.engine.schedule import Batch, Schedule
-from tne_numba.engine.workers import Workers
+from tne_numba.engine.trainer import Epoch, Trainer
 from tne_numba.gradcheck.case import Case, Params
 
 DIMENSIONS, ACTIVE = 6, 5
@@ -123,18 +123,18 @@ class _HeldLaw(Growth):
 
 
 def _objective(u: np.ndarray, theta: np.ndarray, settings: Settings) -> SnapshotObjective:
-    bands = settings.bands
+    layout = settings.layout
     half = sparse.csr_array((np.ones(CURRENT.sum()), tuple(EDGES[CURRENT].T)), (ACTIVE, ACTIVE))
     graph = adjacency(half + half.T)
-    pairs = Pairs(LASTING, CURRENT, COUNTED, COMMUNITY, graph, ACTIVE, bands.split, False)
+    pairs = Pairs(LASTING, CURRENT, COUNTED, COMMUNITY, graph, ACTIVE, layout.split, False)
     schedule = Schedule(EDGES[:, 0], EDGES[:, 1], len(u), 2)
     triads, measured = Triads(TRIADS, TIES, BOUNDS, CLOSES), EDGES[COUNTED].T.copy()
-    scene = Scene(np.arange(len(u)), schedule, pairs, triads, measured, COUNTED.sum())
+    data = SnapshotData(np.arange(len(u)), schedule, pairs, triads, measured, COUNTED.sum())
     logarithmic = settings.growth_loss == "log"
     growth = _HeldLaw(NODES, PAIRS, REAL, SIZES.copy(), AFFINITIES.copy(), LAW, logarithmic)
-    common = Shared(bands.widen(theta[None]), growth)
-    anchors = Anchors(bands.widen(EARLIER), np.arange(ACTIVE))
-    return SnapshotObjective(scene, bands.widen(u), anchors, common, STEP, settings)
+    common = Shared(layout.widen(theta[None]), growth)
+    anchors = Anchors(layout.widen(EARLIER), np.arange(ACTIVE))
+    return SnapshotObjective(data, layout.widen(u), anchors, common, STEP, settings)
 
 
 def _epoch(params: Params, rate: float, settings: Settings, springs: bool) -> Params:
@@ -142,15 +142,16 @@ def _epoch(params: Params, rate: float, settings: Settings, springs: bool) -> Pa
     objective = _objective(_all_rows(params), params.get("θ", THETA), settings)
     pair = np.repeat(np.arange(len(EDGES), dtype=np.int32), 2)
     batch = Batch(pair, EDGES.ravel(), EDGES[:, ::-1].ravel(), pair < 0, NEGATIVES, 0)
-    with Workers() as workers:
-        objective.begin(workers, [rate])
-        if springs:
-            objective.step(batch, rate, objective.shared)
-        objective.end_epoch(workers)
-    u = settings.bands.narrow(objective.vectors)
+
+    class OneBatch(Trainer):
+        def sgd_pass(self, *args: object) -> float:  # type: ignore[override]
+            return objective.step(batch, rate, objective.shared) if springs else 0.0
+
+    objective.run_epoch(OneBatch(), Epoch(0, rate, rate), 0)
+    u = settings.layout.narrow(objective.vectors)
     # A silent node that moved would show as an error in every row.
     u = u[:ACTIVE] + np.abs(u[ACTIVE:] - U[ACTIVE:]).sum() * np.sign(rate)
-    return {"u": u, "θ": settings.bands.narrow(objective.common.theta)[0]}
+    return {"u": u, "θ": settings.layout.narrow(objective.common.theta)[0]}
 
 
 def _all_rows(params: Params) -> np.ndarray:
@@ -166,8 +167,7 @@ def _law_case(term: str, settings: Settings) -> Case:
 
     def step(params: Params, rate: float) -> Params:
         objective = _objective(U, THETA, settings)
-        with Workers() as workers:
-            objective.begin(workers, [rate])
+        objective.measure_growth()
         gradient = objective.common.growth.gradient()[0]
         return {name: params[name] - rate * g for name, g in zip(names, gradient, strict=True)}
 
@@ -199,7 +199,7 @@ def _cases(form: str, model: BiDNE) -> list[Case]:
         {**start, "θ": THETA},
         lambda params: closure_loss(_all_rows(params), params["θ"]),
         lambda params, rate: _epoch(params, rate, bare._replace(beta_triad=full.beta_triad), False),
-        pace={"u": full.beta_triad, "θ": THETA_PACE / len(CLOSES)},
+        pace={"u": full.beta_triad, "θ": THETA_MULTIPLIER / len(CLOSES)},
     )
     found = [
         case("community hinge", lambda u: community_loss(u, full), bare, True),

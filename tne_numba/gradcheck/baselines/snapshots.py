@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from tne_numba.baselines.tne import Factorisation
-from tne_numba.baselines.triad_terms import THETA_PACE, Chain
+from tne_numba.baselines.triad_terms import THETA_MULTIPLIER, Chain
 from tne_numba.engine import Batch, Trainer, padded
 from tne_numba.gradcheck.baselines import toy
 from tne_numba.gradcheck.baselines.toy import EVENTS, gap, logistic
@@ -109,7 +109,7 @@ def dynamictriad_cases() -> list[Case]:
             {"u": u, "theta": toy.normal(2, toy.N_COMPONENTS)},
             lambda p: closure_loss(p["u"], p["theta"], drawn),
             _step(lambda chain, rate: chain.close(chain.links[0], BETA, rate)),
-            {"theta": THETA_PACE / len(drawn) / BETA},
+            {"theta": THETA_MULTIPLIER / len(drawn) / BETA},
         ),
         Case(
             "smoothness",

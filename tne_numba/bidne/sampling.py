@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from tne_numba.bidne.loss import Triads
 from tne_numba.bidne.settings import Settings
-from tne_numba.bidne.triads import Triads, sample_triads
+from tne_numba.bidne.triads import sample_triads
 from tne_numba.engine.adjacency import Adjacency, adjacency
 from tne_numba.engine.schedule import Schedule
 from tne_numba.graph.snapshots import upper_triangle
@@ -25,7 +26,7 @@ MAX_TRIADS = 1_000_000
 _MEASURED_EDGES = 8192  # edges from which the growth law's mean affinity is estimated
 
 
-class Layer(NamedTuple):
+class SnapshotGraph(NamedTuple):
     """One snapshot among its active nodes."""
 
     nodes: np.ndarray  # their rows among all nodes, ascending
@@ -43,12 +44,12 @@ class Pairs(NamedTuple):
     counted: np.ndarray  # bool: whether it is an edge in the growth law's link rate
     community: np.ndarray  # int32, for each row
     graph: Adjacency  # the snapshot's own edges, which are never negatives
-    n_moving: int
+    n_active: int
     split: int  # the column between the slow and the fast part
     dense: bool  # too few pairs are unlinked to hold the slow part open, so any node is a negative
 
 
-class Scene(NamedTuple):
+class SnapshotData(NamedTuple):
     """One snapshot's training problem."""
 
     nodes: np.ndarray  # each row's number among all nodes
@@ -59,36 +60,42 @@ class Scene(NamedTuple):
     n_counted: int  # how many such edges there are
 
 
-def layer(nodes: np.ndarray, graph: sparse.csr_array, community: np.ndarray) -> Layer:
+def snapshot_graph(
+    nodes: np.ndarray, graph: sparse.csr_array, community: np.ndarray
+) -> SnapshotGraph:
     """A snapshot in the form that kernels take."""
     i, j, _ = upper_triangle(graph)
-    return Layer(nodes, adjacency(graph), community, nodes[i], nodes[j])
+    return SnapshotGraph(nodes, adjacency(graph), community, nodes[i], nodes[j])
 
 
 def memory_length(settings: Settings) -> int:
     """How many earlier snapshots a snapshot's training reads."""
     if not settings.causal:
         return 0
-    fade = settings.fade if settings.bands.n_slow else 0
+    fade = settings.fade if settings.layout.n_slow else 0
     return max(1, sum(fade**age >= FAINTEST for age in range(1, MAX_AGE + 1)))
 
 
-def build_scene(
-    past: list[Layer], step: tuple[Layer, Layer] | None, n_seen: int, settings: Settings, seed: int
-) -> Scene:
-    """The scene of the snapshot `past[0]`; earlier ones follow it, latest first.
+def snapshot_data(
+    past: list[SnapshotGraph],
+    step: tuple[SnapshotGraph, SnapshotGraph] | None,
+    n_seen: int,
+    settings: Settings,
+    seed: int,
+) -> SnapshotData:
+    """The training data of the snapshot `past[0]`; earlier ones follow it, latest first.
 
     `step` is the pair of snapshots whose closures and growth are trained into its vectors.
     """
     now, before = past[0], step[0] if step else None
-    n_moving, moving = len(now.nodes), np.zeros(n_seen, dtype=bool)
+    n_active, moving = len(now.nodes), np.zeros(n_seen, dtype=bool)
     moving[now.nodes] = True
     source, target, lasting, current, counted = _remembered(past, before, moving, settings.fade)
 
     needed = np.zeros(n_seen, dtype=bool)
     needed[source] = needed[target] = True
     if settings.causal:
-        needed[np.random.default_rng(seed).integers(n_seen, size=n_moving)] = True
+        needed[np.random.default_rng(seed).integers(n_seen, size=n_active)] = True
     if before:
         needed[before.nodes] = True
     nodes = np.concatenate([now.nodes, np.flatnonzero(needed & ~moving)], dtype=np.int32)
@@ -96,23 +103,23 @@ def build_scene(
     row[nodes] = np.arange(len(nodes))
 
     community = np.full(len(nodes), -1, dtype=np.int32)
-    community[:n_moving] = now.community
+    community[:n_active] = now.community
     noise = np.ones(len(nodes))
     schedule = Schedule(row[source], row[target], len(nodes), settings.n_negatives, noise=noise)
-    split, dense = settings.bands.split, 2 * len(now.graph.indices) > n_moving**2 > 16
+    split, dense = settings.layout.split, 2 * len(now.graph.indices) > n_active**2 > 16
     if dense:
         lasting[current] *= _relative_weights(now.graph)
-    pairs = Pairs(lasting, current, counted, community, now.graph, n_moving, split, dense)
+    pairs = Pairs(lasting, current, counted, community, now.graph, n_active, split, dense)
     n_counted = len(before.source) if before else 0
     every = n_counted // _MEASURED_EDGES + 1
     ends = [before.source[::every], before.target[::every]] if before else np.empty((2, 0), int)
     count = min(n_counted, MAX_TRIADS) if settings.beta_triad else 0
     triads = _triads(*(step or (now, now)), row, count, settings.alpha, seed)
-    return Scene(nodes, schedule, pairs, triads, row[np.array(ends)], n_counted)
+    return SnapshotData(nodes, schedule, pairs, triads, row[np.array(ends)], n_counted)
 
 
 def _remembered(
-    past: list[Layer], counted: Layer | None, moving: np.ndarray, fade: float
+    past: list[SnapshotGraph], counted: SnapshotGraph | None, moving: np.ndarray, fade: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each pair with a moving end once: source, target, and the first three fields of `Pairs`."""
     parts, n_old = [], 0
@@ -141,7 +148,12 @@ def _relative_weights(graph: Adjacency) -> np.ndarray:
 
 
 def _triads(
-    before: Layer, after: Layer, row: np.ndarray, count: int, alpha: float, seed: int
+    before: SnapshotGraph,
+    after: SnapshotGraph,
+    row: np.ndarray,
+    count: int,
+    alpha: float,
+    seed: int,
 ) -> Triads:
     later = np.searchsorted(after.nodes, before.nodes).astype(np.int32)
     later[np.append(after.nodes, -1)[later] != before.nodes] = -1

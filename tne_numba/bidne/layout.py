@@ -21,7 +21,7 @@ from tne_numba.engine.simd import SIMD_WIDTH, load, store, total
 SLOW_MARGIN: Any = np.float32(16)  # times γ
 
 
-class Bands:
+class Layout:
     """Where the parts lie in a training row. Each is padded to whole cache lines.
 
     Attributes:
@@ -52,7 +52,7 @@ class Bands:
 
 
 @inline
-def band_distance(u: np.ndarray, i: int, j: int, first: int, last: int) -> float:
+def part_distance(u: np.ndarray, i: int, j: int, first: int, last: int) -> float:
     """d(i,j) over the columns `first:last`."""
     squares = ZERO * load(u, i, 0)
     for column in range(first, last, SIMD_WIDTH):
@@ -62,15 +62,15 @@ def band_distance(u: np.ndarray, i: int, j: int, first: int, last: int) -> float
 
 
 @inline
-def band_pull(
-    u: np.ndarray, i: int, j: int, first: int, last: int, n_moving: int, strength: float
+def part_pull(
+    u: np.ndarray, i: int, j: int, first: int, last: int, n_active: int, strength: float
 ) -> None:
-    """`engine.pull` over the columns `first:last`. Rows from `n_moving` on are silent and stay.
+    """`engine.pull` over the columns `first:last`. Rows from `n_active` on are silent and stay.
 
     At a strength of ½ the two ends meet, so none is greater.
     """
     strength = clip(strength, HALF)
-    of_i, of_j = strength if i < n_moving else ZERO, strength if j < n_moving else ZERO
+    of_i, of_j = strength if i < n_active else ZERO, strength if j < n_active else ZERO
     for column in range(first, last, SIMD_WIDTH):
         a, b = load(u, i, column), load(u, j, column)
         store(u, i, column, a + of_i * (b - a))

@@ -1,0 +1,133 @@
+"""Bi-DNE's loss and its gradients, in the order and symbols of docs/gradients/bidne.md.
+
+    L = Σ_snapshots (L_c + β0·L_t + β1·L_m)        d(i,j) = ‖u_i − u_j‖²
+
+`grad_x` is ∂L/∂x. A term that reads the vectors only through d is a spring: its SGD step moves
+the two ends together by the share 2 · learning rate · grad_d of their gap.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tne_numba.engine.jit import inline, kernel
+from tne_numba.engine.rows import add_scaled, dot
+from tne_numba.engine.scalars import ONE, ZERO, clip, sigmoid, softplus
+
+# The community hinge: linked nodes draw together, and unlinked ones keep a margin.
+#
+#     L_c = Σ_pairs max(0, ξ_ij · g_ij · d(i,j) + γ)        g = +1 if linked, −1 if not
+
+
+@inline
+def influence(community: np.ndarray, i: int, j: int, alpha: float) -> float:
+    """ξ_ij = 1 − α within a community and α across two. Community −1 is none."""
+    return ONE - alpha if community[i] == community[j] and community[i] >= 0 else alpha
+
+
+@inline
+def hinge(d: float, g: float, xi: float, gamma: float) -> tuple[float, float]:
+    """The loss max(0, ξ·g·d + γ) of one pair, and grad_d: ξ·g where that is positive, else 0."""
+    loss = xi * g * d + gamma
+    return (ZERO, ZERO) if loss <= ZERO else (loss, xi * g)
+
+
+# Triadic closure: a common neighbour k may introduce i and j.
+#
+#     x_k = θ · (c_i·(u_k − u_i) + c_j·(u_k − u_j))         c_i = ξ_ij · w_ik / deg_k
+#     L_t = −Σ_closes log(1 − Π_k (1 − σ(x_k))) − Σ_stays open Σ_k log(1 − σ(x_k))
+#
+# Forward: (u, θ) → z → x → q → L_t. Backward is the same way in reverse.
+
+_MIN_CHANCE = 1e-200  # keeps the logarithm finite for a closure that was given no chance
+
+
+class Triads(NamedTuple):
+    """Triads i – k – j, grouped by their open pair (i, j)."""
+
+    nodes: np.ndarray  # int32 (triads, 3): i, j, k
+    c: np.ndarray  # (triads, 2): c_i and c_j
+    bounds: np.ndarray  # int32: pair p has the triads bounds[p]:bounds[p + 1]
+    closes: np.ndarray  # bool, for each pair
+
+
+@kernel
+def project(start: int, stop: int, u: np.ndarray, theta: np.ndarray, z: np.ndarray) -> None:
+    """z = θ·u for a range of rows. `theta` is a matrix of one row."""
+    for i in range(start, stop):
+        z[i] = dot(u, i, theta, 0)
+
+
+@inline
+def logit(triads: Triads, t: int, z: np.ndarray) -> float:
+    """x = c_i · (z_k − z_i) + c_j · (z_k − z_j) for triad t."""
+    i, j, k = triads.nodes[t, 0], triads.nodes[t, 1], triads.nodes[t, 2]
+    return triads.c[t, 0] * (z[k] - z[i]) + triads.c[t, 1] * (z[k] - z[j])
+
+
+@inline
+def noisy_or(q: float, closes: bool) -> tuple[float, float]:
+    """A pair's loss and grad_q, where q = Σ_k softplus(x_k) = −log Π_k (1 − σ(x_k)).
+
+    Staying open has probability e^−q, so L = q. Closing has L = −log(1 − e^−q).
+    """
+    if not closes:
+        return q, 1.0
+    chance = max(-math.expm1(-q), _MIN_CHANCE)
+    return -math.log(chance), (chance - 1) / chance
+
+
+@kernel
+def closure_step(triads: Triads, z: np.ndarray, grad_z: np.ndarray, learning_rate: float) -> float:
+    """One SGD pass over the pairs, on z alone. Adds to `grad_z` and returns the loss.
+
+    grad_x = grad_q · σ(x), and ∂x/∂(z_i, z_j, z_k) = (−c_i, −c_j, c_i + c_j).
+    """
+    total = 0.0
+    for pair in range(len(triads.closes)):
+        first, last = triads.bounds[pair], triads.bounds[pair + 1]
+        q = 0.0
+        for t in range(first, last):
+            q += softplus(logit(triads, t, z))
+        loss, grad_q = noisy_or(q, triads.closes[pair])
+        total += loss
+        for t in range(first, last):
+            grad_x = clip(grad_q * sigmoid(logit(triads, t, z)), 2.0)
+            c_i, c_j = triads.c[t, 0], triads.c[t, 1]
+            for role, dx_dz in enumerate((-c_i, -c_j, c_i + c_j)):
+                node = triads.nodes[t, role]
+                grad_z[node] += grad_x * dx_dz
+                z[node] -= learning_rate * grad_x * dx_dz
+    return total
+
+
+@kernel
+def project_backward(
+    start: int,
+    stop: int,
+    u: np.ndarray,
+    n_active: int,
+    theta: np.ndarray,
+    grad_z: np.ndarray,
+    learning_rate: float,
+    grad_theta: np.ndarray,
+) -> None:
+    """grad_θ = Σ_i grad_z[i] · u_i, and an SGD step on the active rows: grad_u = grad_z[i] · θ."""
+    for i in range(start, stop):
+        add_scaled(grad_theta, 0, u, i, grad_z[i])
+        if i < n_active:
+            add_scaled(u, i, theta, 0, -clip(learning_rate * grad_z[i], 1.0))
+
+
+# The growth law: L_m reads the vectors through s, the mean of σ(−d) over a snapshot's edges.
+# growth.py has the rest of it, from s to L_m and back.
+
+
+@inline
+def affinity(d: float) -> tuple[float, float]:
+    """An edge's σ(−d), and its derivative −σ(−d)·(1 − σ(−d)) in d."""
+    near = sigmoid(-d)
+    return near, -near * (ONE - near)
