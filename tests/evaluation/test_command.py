@@ -40,10 +40,20 @@ def test_vectors_alone_train_nothing():
     assert set(table.model) == {"line.emb"} and set(table.task) == {"classification", "links"}
 
 
+def test_ranking_and_backtest_stand_beside_the_rules(capsys):
+    assert run("--model line --dim 8 --task ranking backtest --repeats 1 --max-events 50") == 0
+    ranking, backtest, _ = capsys.readouterr().out.split("\n\n")
+    assert "negatives)" in ranking and "EdgeBank" in ranking
+    assert "new_recall@10" in backtest and "Activity" in backtest
+
+
 @pytest.mark.parametrize(
     "line",
     [
         "--task guessing",
+        "--task backtest --period 0",
+        "--task backtest --period soon",
+        "--task ranking --max-events 0",
         "--vectors missing.emb",
         "--vectors labels.csv --dim 8",
         "--labels labels.csv -o labels.csv",

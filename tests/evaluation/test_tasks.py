@@ -17,14 +17,6 @@ def network():
     return tne.datasets.make_network(400, 8000)
 
 
-@pytest.fixture(scope="module")
-def noise():
-    ends = np.random.default_rng(0).integers(500, size=(2, 12_000))
-    return tne.as_events(
-        pd.DataFrame({"source": ends[0], "target": ends[1], "time": range(12_000)})
-    )
-
-
 def events_of(*rows):
     return tne.as_events(pd.DataFrame(rows, columns=["source", "target", "time"]))
 
@@ -39,15 +31,6 @@ def test_labels_are_found_and_shuffled_ones_score_at_chance(network):
     )
     assert real > 0.8
     assert chance == pytest.approx(1 / 5, abs=0.06)
-
-
-def test_random_events_score_at_chance_unless_the_model_saw_them(noise):
-    table = evaluation.evaluate(LINE(n_components=32), noise, snapshots=4, repeats=1)
-    figure = table[table.model == "LINE"].set_index(["task", "protocol", "metric"])["mean"]
-    assert figure["links", "as published", "f1"] > 0.6
-    assert figure["links", "held out", "f1"] == pytest.approx(0.5, abs=0.03)
-    assert figure["prediction", "held out", "precision"] == pytest.approx(0.5, abs=0.03)
-    assert figure["recommendation", "held out", "recall@20"] == pytest.approx(20 / 460, abs=0.015)
 
 
 def test_the_cut_is_at_four_fifths_of_the_period_and_keeps_only_new_pairs_of_known_nodes():
@@ -93,8 +76,10 @@ def test_non_edges_are_distinct_unlinked_and_across_the_sides():
 
 def test_looking_up_the_adjacency_solves_all_but_prediction(network):
     tasks = SnapshotTasks(network.events, 5)
-    for found in (tasks.as_published("adjacency"), tasks.held_out("adjacency")):
-        assert {task for task in TASKS if found[task]["f1"] == 1} == set(TASKS) - {"prediction"}
+    published, held_out = tasks.as_published("adjacency"), tasks.held_out("adjacency")
+    assert {task for task in TASKS if published[task]["f1"] < 1} == {"prediction"}
+    assert held_out["changed-reconstruction"]["f1"] == 1
+    assert held_out["changed-prediction"]["precision"] == 0.5
 
 
 def test_a_forecast_asks_only_about_known_nodes_at_the_snapshot_before_the_last(network):

@@ -1,17 +1,22 @@
 """Score models, or another tool's vectors, on your own events and labels.
 
-tasks (default: all that suit each model):
+tasks (default: all that suit each model, except the last two):
   classification     tell each node's label from its vector; needs --labels
   links              tell edges from non-edges, as MTNE's paper does: the model saw them
   later-links        the same for pairs first linked in the last 20% of the period
   recommendation     rank each node's new partners in the last 20% of the period
   snapshots          Bi-DNE's four tasks as published: the model saw every snapshot
   snapshot-forecast  the same with the last snapshot held out
-  streaming          DyGLib's protocol, for the forecaster: average precision and MRR
+  closure            which open triads close in the next snapshot, for Bi-DNE
+  growth             how many new edges the next snapshot has, for Bi-DNE
+  streaming          DyGLib's protocol: average precision, and MRR among 20 negatives
+  ranking            TGB's protocol: MRR of each later event's target among all targets
+  backtest           recommend, score and observe, period by period; calibration too
 
 examples:
   tne evaluate messages.csv --labels teams.csv --model mtne deepwalk
   tne evaluate messages.csv --model bidne --snapshots month --json
+  tne evaluate messages.csv --model forecaster --task ranking backtest --period 7D
   tne evaluate messages.csv --labels teams.csv --vectors other-tool.emb
 """
 
@@ -48,6 +53,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--repeats", type=int, default=3, metavar="N", help="seeds (default: 3)")
     group.add_argument(
+        "--max-events", type=int, metavar="N", help="streaming, ranking: score a sample of events"
+    )
+    group.add_argument(
+        "--max-nodes", type=int, metavar="N", help="recommendation, backtest: ask a sample of nodes"
+    )
+    group.add_argument(
+        "--period", metavar="SPAN", help="backtest: 7D, or a number (default: a tenth of the test)"
+    )
+    group.add_argument(
+        "--batch-memory",
+        action="store_true",
+        help="streaming, ranking: history grows only after each 200 events",
+    )
+    group.add_argument("--scheduler", metavar="ADDRESS", help="score on this Dask cluster")
+    group.add_argument(
         "--no-references", action="store_true", help="leave out the rows of untrained rules"
     )
     group = parser.add_argument_group("writing")
@@ -78,6 +98,11 @@ def run(args: argparse.Namespace) -> None:
         labels,
         tasks=args.task,
         repeats=args.repeats,
+        max_events=args.max_events,
+        max_nodes=args.max_nodes,
+        period=args.period,
+        batch_memory=args.batch_memory,
+        scheduler=args.scheduler,
         references=not args.no_references,
         verbose=not args.quiet,
         **protocol,
@@ -113,6 +138,8 @@ def _layout(table: pd.DataFrame) -> str:
     """A block for each task and protocol, with a row for each model."""
     spread = table["std"].map(" ±{:.3f}".format).where(table["std"].notna(), "")
     table = table.assign(figure=table["mean"].map("{:.3f}".format) + spread)
+    among = table["negatives"].map(" ({:,.0f} negatives)".format, na_action="ignore")
+    table["metric"] += among.astype("string").fillna("")
     blocks = []
     for (task, protocol), rows in table.groupby(["task", "protocol"], sort=False):
         grid = rows.pivot(index="model", columns="metric", values="figure")

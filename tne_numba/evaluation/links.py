@@ -19,7 +19,7 @@ def links_as_published(vectors: np.ndarray, events: Events, seed: int = 0) -> Sc
     The vectors were fitted on these very edges, so this measures reconstruction.
     """
     edges = pairs.edges(events.adjacency())
-    return _tell_apart(vectors, edges, edges, events, seed)
+    return _classify_pairs(vectors, edges, edges, events, seed)
 
 
 def later_links(vectors: np.ndarray, split: Split, seed: int = 0) -> Scores:
@@ -28,16 +28,16 @@ def later_links(vectors: np.ndarray, split: Split, seed: int = 0) -> Scores:
     `vectors` were fitted on `split.past`, and have a row for each of its nodes.
     """
     linked = np.union1d(pairs.edges(split.past.adjacency()), split.new)
-    return _tell_apart(vectors, split.new, linked, split.past, seed)
+    return _classify_pairs(vectors, split.new, linked, split.past, seed)
 
 
-def _tell_apart(
+def _classify_pairs(
     vectors: np.ndarray, edges: np.ndarray, linked: np.ndarray, events: Events, seed: int
 ) -> Scores:
     rng = np.random.default_rng(seed)
     absent = _non_edges(min(SAMPLES, len(edges)), linked, events, rng)
     present = pairs.at_most(len(absent), edges, rng)
-    features = pairs.gaps(vectors, np.concatenate([absent, present]))
+    features = pairs.abs_differences(vectors, np.concatenate([absent, present]))
     return cross_validate(features, pairs.two_classes(len(absent)), seed)
 
 

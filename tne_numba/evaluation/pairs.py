@@ -7,7 +7,7 @@ from scipy import sparse
 
 from tne_numba.evaluation.classifier import TooFewSamplesError
 
-FEWEST = 20  # pairs of each kind; with fewer, a score would be noise
+MIN_SAMPLES = 20  # pairs of each kind; with fewer, a score would be noise
 ATTEMPTS = 50  # rounds of drawing, after which a network counts as having no non-edge to give
 
 
@@ -30,7 +30,7 @@ def edges(adjacency: sparse.csr_array) -> np.ndarray:
 def among(pairs: np.ndarray, sorted_keys: np.ndarray) -> np.ndarray:
     """Which of `pairs` are in `sorted_keys`."""
     if not len(sorted_keys):
-        return np.zeros(len(pairs), dtype=bool)
+        return np.zeros(pairs.shape, dtype=bool)
     return sorted_keys.take(np.searchsorted(sorted_keys, pairs), mode="clip") == pairs
 
 
@@ -43,12 +43,14 @@ def at_most(count: int, items: np.ndarray, rng: np.random.Generator) -> np.ndarr
 
 def two_classes(count: int) -> np.ndarray:
     """The classes of `count` pairs of one kind followed by as many of the other."""
-    if count < FEWEST:
-        raise TooFewSamplesError(f"it needs {FEWEST} pairs of each kind, and there are {count}")
+    if count < MIN_SAMPLES:
+        raise TooFewSamplesError(
+            f"it needs {MIN_SAMPLES} pairs of each kind, and there are {count}"
+        )
     return np.repeat([0, 1], count)
 
 
-def gaps(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+def abs_differences(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """Both papers' features of a pair: |u_i − u_j|."""
     low, high = ends(pairs)
     return np.abs(vectors[low] - vectors[high])

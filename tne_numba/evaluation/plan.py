@@ -5,24 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tne_numba.base.model import Model
 from tne_numba.base.snapshot import SnapshotModel
-from tne_numba.baselines.untrained import Activity, AdamicAdar, EdgeBank, Recency
+from tne_numba.bidne.estimator import BiDNE
 from tne_numba.errors import InputError
+from tne_numba.evaluation.interfaces import Embedder, LinkScorer, Recommender
 from tne_numba.evaluation.nodes import labelled_rows
-from tne_numba.evaluation.steps import ADJACENCY
+from tne_numba.evaluation.references import reference_rules
 from tne_numba.evaluation.trial import TASKS, Network
 from tne_numba.evaluation.vectors import GivenVectors
 
 SNAPSHOT_TASKS = ("snapshots", "snapshot-forecast")
 _HELD_OUT_TASKS = ("later-links", "recommendation", "snapshot-forecast")
-_REFERENCES = {
-    ADJACENCY: (ADJACENCY, SNAPSHOT_TASKS),
-    "AdamicAdar": (AdamicAdar(), ["recommendation"]),
-    "Activity": (Activity(), ["recommendation"]),
-    "EdgeBank": (EdgeBank(), ["streaming"]),
-    "Recency": (Recency(), ["streaming"]),
+_VECTOR_TASKS = ("classification", "links", "later-links", "recommendation")
+# The tasks that each kind of model can do.
+_TASKS_OF = {
+    Embedder: (*_VECTOR_TASKS, *SNAPSHOT_TASKS, "streaming", "ranking"),
+    Recommender: ("recommendation", "backtest"),
+    LinkScorer: ("streaming", "ranking"),
+    BiDNE: ("closure", "growth"),
 }
+_ON_REQUEST = ("ranking", "backtest")  # they take far longer than a fit
 
 
 class Entry(NamedTuple):
@@ -68,25 +70,20 @@ def choose_tasks(named: dict[str, Any], network: Network, tasks: Any) -> list[En
     return plan
 
 
-def reference_rows(plan: list[Entry]) -> list[Entry]:
+def reference_rows(plan: list[Entry], network: Network) -> list[Entry]:
     """The untrained rules that belong beside the tasks of `plan`."""
     planned = {task for entry in plan for task in entry.tasks}
     return [
         Entry(name, rule, [task for task in suited if task in planned])
-        for name, (rule, suited) in _REFERENCES.items()
+        for name, (rule, suited) in reference_rules(network.events.is_target is not None).items()
         if all(entry.name != name for entry in plan)
     ]
 
 
 def _possible(model: Any) -> set[str]:
     if isinstance(model, GivenVectors):
-        return set(TASKS) - {"streaming", *(() if model.by_snapshot else SNAPSHOT_TASKS)}
-    able = set(TASKS) - {"streaming"} if hasattr(model, "transform") else set()
-    if hasattr(model, "recommend"):
-        able.add("recommendation")
-    if hasattr(model, "score_links") or isinstance(model, Model):
-        able.add("streaming")
-    return able
+        return {*_VECTOR_TASKS, *(SNAPSHOT_TASKS if model.by_snapshot else ())}
+    return {task for kind, tasks in _TASKS_OF.items() if isinstance(model, kind) for task in tasks}
 
 
 def _usual(model: Any, network: Network, stepped: bool) -> list[str]:
@@ -94,10 +91,13 @@ def _usual(model: Any, network: Network, stepped: bool) -> list[str]:
         *(["classification"] if network.labels is None else []),
         *(_HELD_OUT_TASKS if isinstance(model, GivenVectors) else []),
         *([] if stepped else SNAPSHOT_TASKS),
-        *([] if hasattr(model, "score_links") else ["streaming"]),
+        *([] if isinstance(model, LinkScorer) else ["streaming"]),
+        *_ON_REQUEST,
     ]
     return [task for task in TASKS if task not in unwanted]
 
 
 def _has_snapshots(model: Any) -> bool:
-    return isinstance(model, SnapshotModel) or getattr(model, "by_snapshot", False)
+    return isinstance(model, SnapshotModel) or (
+        isinstance(model, GivenVectors) and model.by_snapshot
+    )

@@ -6,6 +6,9 @@ Each task tells two kinds of pairs apart by |u_i − u_j| at snapshot a:
     prediction               edges of a+1 from non-edges
     changed-reconstruction   edges that appear at a from edges that vanish at a
     changed-prediction       edges that appear at a+1 from edges that vanish at a+1
+
+An edge that vanishes at a+1 is an edge of a, and one that appears is not, so memory alone solves
+the last task. Held out, each class therefore also gets pairs of the other kind that do not change.
 """
 
 from __future__ import annotations
@@ -17,8 +20,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tne_numba.evaluation import pairs
-from tne_numba.evaluation.classifier import Scores, TooFewSamplesError, cross_validate
-from tne_numba.evaluation.steps import PairFeatures, Steps
+from tne_numba.evaluation.classifier import Scores, TooFewSamplesError, class_scores, cross_validate
+from tne_numba.evaluation.steps import ADJACENCY, PairFeatures, Steps
 from tne_numba.graph.events import Events
 
 SAMPLES = 20_000
@@ -54,8 +57,7 @@ class SnapshotTasks:
         self, model: Any, seed: int = 0, tasks: Iterable[str] = TASKS
     ) -> dict[str, Scores]:
         """Fit on all snapshots, those to be "predicted" too, and pool the samples of all."""
-        count = len(self.steps)
-        return self._score(self.steps.fit(model, count), tasks, count, False, seed)
+        return self._score(model, tasks, len(self.steps), False, seed)
 
     def held_out(
         self, model: Any, seed: int = 0, tasks: Iterable[str] = TASKS
@@ -64,13 +66,12 @@ class SnapshotTasks:
 
         Prediction is a true forecast: of the last snapshot alone, among the nodes seen before it.
         """
-        count = len(self.steps) - 1
-        return self._score(self.steps.fit(model, count), tasks, count, True, seed)
+        return self._score(model, tasks, len(self.steps) - 1, True, seed)
 
     def _score(
-        self, describe: PairFeatures, tasks: Iterable[str], count: int, forecast: bool, seed: int
+        self, model: Any, tasks: Iterable[str], count: int, forecast: bool, seed: int
     ) -> dict[str, Scores]:
-        results = {}
+        describe, results = self.steps.fit(model, count), {}
         for task in tasks:
             rng = np.random.default_rng([seed, TASKS.index(task)])
             ahead, changed = int(task.endswith("prediction")), task.startswith("changed")
@@ -79,11 +80,16 @@ class SnapshotTasks:
             else:
                 steps = range(int(changed and not ahead), count - ahead)
             draw = self._changes if changed else self._links
+            if changed and forecast and ahead:
+                draw = self._matched_changes
             with suppress(TooFewSamplesError):
                 samples = _pooled(draw(steps, ahead, forecast, rng))
                 classes = pairs.two_classes(len(samples.step) // 2)
                 features = _features(describe, samples)
-                results[task] = cross_validate(features, classes, seed, macro=False)
+                if forecast and ahead and model == ADJACENCY:  # it predicts that nothing changes
+                    results[task] = class_scores(classes, features[:, 0].astype(int), macro=False)
+                else:
+                    results[task] = cross_validate(features, classes, seed, macro=False)
         return results
 
     def _links(
@@ -108,6 +114,23 @@ class SnapshotTasks:
         )
         count = min(SAMPLES, len(gained.step), len(lost.step))
         return lost.at_most(count, rng), gained.at_most(count, rng)
+
+    def _matched_changes(
+        self, steps: range, ahead: int, known_only: bool, rng: np.random.Generator
+    ) -> tuple[_Samples, _Samples]:
+        """Edges that vanish with pairs that stay unlinked; edges that stay with those that appear.
+
+        Both classes have equally many edges of snapshot a, so remembering it is worth nothing.
+        """
+        (a,) = steps
+        gained, lost = (self._at(a, side[a], known_only).pair for side in self.steps.changes)
+        kept = np.intersect1d(*self.steps.edges[a : a + 2], assume_unique=True)
+        n_linked = min(SAMPLES // 2, len(lost), len(kept))
+        lost, kept = (pairs.at_most(n_linked, edges, rng) for edges in (lost, kept))
+        gained = pairs.at_most(SAMPLES // 2, gained, rng)
+        absent = self._corrupt(gained, a, np.union1d(*self.steps.edges[a : a + 2]), rng)
+        negative, positive = np.r_[lost, absent[absent >= 0]], np.r_[kept, gained[absent >= 0]]
+        return self._at(a, negative, False), self._at(a, positive, False)
 
     def _at(self, a: int, edges: np.ndarray, known_only: bool) -> _Samples:
         if known_only:

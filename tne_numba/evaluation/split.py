@@ -1,4 +1,4 @@
-"""The cut in time that "later" tasks share: learn from the first 80% of the period."""
+"""The cuts in time: MTNE's at 80% of the period, and DyGLib's at 70% and 85% of the events."""
 
 from __future__ import annotations
 
@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tne_numba.base.params import either, one_of, whole
 from tne_numba.evaluation import pairs
 from tne_numba.evaluation.classifier import TooFewSamplesError
 from tne_numba.graph.events import Events
+
+OPTIONAL_COUNT = either(whole(1), one_of(None))
 
 
 @dataclass(frozen=True)
@@ -39,3 +42,19 @@ def split_in_time(events: Events) -> Split:
     known = (source >= 0) & (target >= 0)
     later = np.unique(pairs.keys(source[known], target[known]))
     return Split(past, later[~pairs.among(later, pairs.edges(past.adjacency()))])
+
+
+def part_positions(events: Events, part: str | None) -> range:
+    """The positions of the "validation" or "test" events; for None, of both.
+
+    The cuts are at the 0.70 and 0.85 quantiles of time. An event right at a cut lies before it.
+    """
+    one_of("test", "validation", None).check("part", part)
+    cuts = events.time[(np.array([0.70, 0.85]) * (len(events) - 1)).astype(int)]
+    first, second = np.searchsorted(events.time, cuts, side="right").tolist()
+    found = range(
+        second if part == "test" else first, second if part == "validation" else len(events)
+    )
+    if not found:
+        raise TooFewSamplesError("too few events or distinct times to cut off a later part")
+    return found

@@ -16,8 +16,10 @@ from tne_numba.base.model import Model
 from tne_numba.base.params import whole
 from tne_numba.errors import InputError
 from tne_numba.evaluation.classifier import TooFewSamplesError
+from tne_numba.evaluation.interfaces import Estimator
 from tne_numba.evaluation.plan import choose_tasks, common_cut, reference_rows
-from tne_numba.evaluation.trial import Network, Result, Trial
+from tne_numba.evaluation.split import OPTIONAL_COUNT
+from tne_numba.evaluation.trial import Network, Options, Result, Trial
 from tne_numba.evaluation.vectors import GivenVectors
 from tne_numba.io.frames import as_events
 from tne_numba.io.labels import read_labels
@@ -34,9 +36,14 @@ def evaluate(
     repeats: int = 3,
     snapshots: int | str | None = None,
     stride: float | str | None = None,
+    max_events: int | None = None,
+    max_nodes: int | None = None,
+    period: str | float | None = None,
+    batch_memory: bool = False,
     references: bool = True,
     random_state: int | None = None,
     n_jobs: int | None = -1,
+    scheduler: str | None = None,
     verbose: bool = False,
 ) -> pd.DataFrame:
     """Score models on a network. Estimators are cloned, and fitted on what each task allows.
@@ -46,18 +53,27 @@ def evaluate(
             such, or a dict of them by name.
         events: `Events`, or anything that `as_events` takes.
         labels: Each node's class, as a Series or dict by id, or the path of a file.
-        tasks: Names from `TASKS`; by default, those that suit each model. Finished vectors may
-            have seen anything, so they get the held-out tasks only on request.
+        tasks: Names from `TASKS`; by default, those that suit each model, except the slow
+            `ranking` and `backtest`. Finished vectors may have seen anything, so they get the
+            held-out tasks only on request.
         repeats: The number of seeds. Each refits the estimators and redraws samples and folds.
         snapshots: How to cut the network for the snapshot tasks; by default, as the models do.
         stride: From one snapshot's start to the next one's.
+        max_events: In `streaming` and `ranking`, score only a sample of so many events.
+        max_nodes: Ask only a sample of so many nodes: by default 20,000 in `recommendation`, and
+            1,000 a period in `backtest`.
+        period: The period of `backtest`, such as "7D"; by default a tenth of the time scored.
+        batch_memory: In `streaming` and `ranking`, let history grow only after each 200 events.
         references: Add the rows of rules that need no training, which show what a task is worth.
         random_state: The first seed; by default each estimator's own, else 0.
         n_jobs: Threads for ranking finished vectors. Estimators use their own `n_jobs`.
+        scheduler: The address of a Dask scheduler. Models are fitted here, and its workers do
+            the scoring of `recommendation`, `streaming`, `ranking` and `backtest`.
         verbose: Show a progress bar.
 
     Returns:
-        A row for each figure: model, task, protocol, saw_scored, metric, mean, std, seeds.
+        A row for each figure: model, task, protocol, saw_scored, metric, mean, std, seeds, and
+        for a metric of ranks its number of negatives.
 
     >>> from tne_numba import MTNE, datasets
     >>> network = datasets.make_network(100, 3000)
@@ -67,20 +83,23 @@ def evaluate(
     """
     whole(1, 1000).check("repeats", repeats)
     whole(0, 2**62).check("random_state", random_state or 0)
+    OPTIONAL_COUNT.check("max_events", max_events)
+    OPTIONAL_COUNT.check("max_nodes", max_nodes)
+    options = Options(n_jobs, max_events, max_nodes, period, batch_memory, scheduler)
     named = _named(models)
     if isinstance(labels, str | os.PathLike):
         labels = read_labels(labels)
     network = Network(as_events(events), labels, *common_cut(named.values(), snapshots, stride))
     plan = choose_tasks(named, network, tasks)
     if references:
-        plan += reference_rows(plan)
+        plan += reference_rows(plan, network)
     rows: list[tuple[Any, ...]] = []
     total = repeats * sum(len(entry.tasks) for entry in plan)
     hidden = None if verbose else True  # None: shown on a terminal
     with tqdm(desc="evaluating", total=total, leave=False, disable=hidden) as bar:
         for name, model, chosen in plan:
             for seed in _seeds(model, random_state, repeats):
-                trial = Trial(network, model, seed, n_jobs)
+                trial = Trial(network, model, seed, options)
                 for task in list(chosen):
                     try:
                         rows += [(name, *result) for result in trial.run(task)]
@@ -98,7 +117,8 @@ def evaluate(
 def over_seeds(figures: pd.DataFrame) -> pd.DataFrame:
     """The mean, sample standard deviation and count of `value` in rows that are otherwise equal."""
     groups = figures.groupby(list(figures.columns.drop("value")), sort=False, dropna=False)
-    return groups["value"].agg(mean="mean", std="std", seeds="size").reset_index()
+    table = groups["value"].agg(mean="mean", std="std", seeds="size").reset_index()
+    return table.assign(negatives=table.pop("negatives").astype("Int64"))
 
 
 def _named(models: Any) -> dict[str, Any]:
@@ -111,9 +131,7 @@ def _named(models: Any) -> dict[str, Any]:
     for place, (name, model) in enumerate(pairs, 1):
         if isinstance(model, pd.DataFrame | str | os.PathLike):
             model = GivenVectors(model)
-        elif isinstance(model, type) or not (
-            hasattr(model, "fit") and hasattr(model, "get_params")
-        ):
+        elif isinstance(model, type) or not isinstance(model, Estimator):
             raise InputError(
                 f"cannot evaluate {model!r:.60}: give an estimator such as MTNE(), "
                 "a frame of vectors indexed by id, or the path of a file of vectors"
@@ -133,6 +151,7 @@ def _name(model: Any) -> str:
 
 
 def _seeds(model: Any, first: int | None, repeats: int) -> range:
-    own = getattr(model, "random_state", 0) if first is None else first
+    settings = model.get_params() if isinstance(model, Estimator) else {}
+    own = settings.get("random_state") if first is None else first
     start = int(own) if isinstance(own, Integral) else 0
     return range(start, start + repeats)

@@ -3,37 +3,61 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 
 from tne_numba.base.snapshot import SnapshotModel
+from tne_numba.evaluation import next_snapshot, pairs, snapshots
+from tne_numba.evaluation.backtest import Backtest, backtest
 from tne_numba.evaluation.classifier import Scores, TooFewSamplesError
+from tne_numba.evaluation.interfaces import Estimator, Recommender
 from tne_numba.evaluation.links import later_links, links_as_published
 from tne_numba.evaluation.nodes import node_classification
-from tne_numba.evaluation.recommendation import recommendation
-from tne_numba.evaluation.snapshots import SnapshotTasks
+from tne_numba.evaluation.ranking import evaluate_ranking
+from tne_numba.evaluation.recommendation import MAX_NODES, recommendation
+from tne_numba.evaluation.references import ALL_SNAPSHOTS, BestOf
 from tne_numba.evaluation.split import Split, split_in_time
-from tne_numba.evaluation.steps import PairFeatures
+from tne_numba.evaluation.steps import ADJACENCY, PairFeatures, Steps
 from tne_numba.evaluation.streaming import evaluate_streaming
 from tne_numba.evaluation.vectors import GivenVectors
 from tne_numba.graph.events import Events
 
-PUBLISHED, HELD_OUT = "as published", "held out"
-STREAMING_METRICS = ("ap_random", "ap_historical", "mrr")
+# Only under HELD_OUT does every model score at chance on pure noise.
+PUBLISHED, HELD_OUT, IN_SAMPLE = "as published", "held out", "in sample"
 
 
 class Result(NamedTuple):
-    """One figure. `saw_scored` says whether the model saw what it is scored on."""
+    """One figure.
+
+    Attributes:
+        saw_scored: Whether the model saw what it is scored on.
+        negatives: For a metric of ranks, how many false targets a true one was ranked among.
+    """
 
     task: str
     protocol: str
     saw_scored: str
     metric: str
     value: float
+    negatives: int | None = None
+
+
+@dataclass(frozen=True)
+class Options:
+    """How the tasks run. `evaluate` explains each."""
+
+    n_jobs: int | None = 1
+    max_events: int | None = None
+    max_nodes: int | None = None
+    period: str | float | None = None
+    batch_memory: bool = False
+    scheduler: str | None = None
 
 
 class Network:
@@ -53,26 +77,36 @@ class Network:
         return split_in_time(self.loopless)
 
     @cached_property
-    def snapshot_tasks(self) -> SnapshotTasks:
-        return SnapshotTasks(self.loopless, self.snapshots, self.stride)
+    def validation_split(self) -> Split:
+        """The same cut once more, within the past."""
+        return split_in_time(self.split.past)
+
+    @cached_property
+    def snapshot_tasks(self) -> snapshots.SnapshotTasks:
+        return snapshots.SnapshotTasks(self.loopless, self.snapshots, self.stride)
 
 
 class Trial:
-    """Runs tasks by name. `model` is an estimator, `GivenVectors` or "adjacency".
+    """Runs tasks by name. `model` is an estimator, `GivenVectors`, or one of `references`.
 
     Attributes:
         seconds: The CPU time that the calling thread spent on fitting the whole network.
     """
 
-    def __init__(self, network: Network, model: Any, seed: int, n_jobs: int | None = 1) -> None:
-        self.network, self.seed, self.n_jobs, self.seconds = network, seed, n_jobs, 0.0
-        self._given = isinstance(model, GivenVectors)
-        self.model = clone(model) if hasattr(model, "fit") else model
-        if hasattr(model, "fit") and "random_state" in model.get_params():
-            self.model.set_params(random_state=seed)
+    def __init__(
+        self, network: Network, model: Any, seed: int, options: Options | None = None
+    ) -> None:
+        self.network, self.seed, self.options = network, seed, options or Options()
+        self.model, self.seconds = model, 0.0
+        if isinstance(model, Estimator):
+            self.model = clone(model)
+            if "random_state" in model.get_params():
+                self.model.set_params(random_state=seed)
         if isinstance(model, SnapshotModel):
             self.model.set_params(snapshots=network.snapshots, stride=network.stride)
+        self._given = isinstance(model, GivenVectors)
         self._saw, self._unseen = ("unknown", "unknown") if self._given else ("yes", "no")
+        self._fit_head = cache(lambda count: self._steps.fit_head(self.model, count))
 
     def run(self, task: str) -> list[Result]:
         """The figures of one of `TASKS`."""
@@ -93,53 +127,146 @@ class Trial:
         return _results("links", HELD_OUT, self._unseen, scores)
 
     def _recommendation(self) -> Iterator[Result]:
-        split, ranker = self.network.split, self._early
-        if not hasattr(ranker, "recommend"):
-            ranker = self._vectors(ranker, split.past)
-        scores = recommendation(ranker, split, self.n_jobs)
-        return _results("recommendation", HELD_OUT, self._unseen, scores)
+        def score(fitted: Any, split: Split) -> Scores:
+            ranker = (
+                fitted if isinstance(fitted, Recommender) else self._vectors(fitted, split.past)
+            )
+            most, scheduler = self.options.max_nodes or MAX_NODES, self.options.scheduler
+            n_jobs = self.options.n_jobs
+            return recommendation(ranker, split, n_jobs, max_nodes=most, scheduler=scheduler)
+
+        def validate(rule: Any) -> float:
+            split = self.network.validation_split
+            return score(clone(rule).fit(split.past), split)["recall@10"]
+
+        split = self.network.split
+        if isinstance(self.model, BestOf):
+            fitted = clone(_best(self.model, validate)).fit(split.past)
+        else:
+            fitted = self._early
+        return _results("recommendation", HELD_OUT, self._unseen, score(fitted, split))
 
     def _snapshots(self) -> Iterator[Result]:
-        found = self.network.snapshot_tasks.as_published(self._stepped, self.seed)
+        found = self.network.snapshot_tasks.as_published(self._features_of_all, self.seed)
         # What is fitted to one snapshot alone has seen nothing of the next.
-        return self._by_task(found, PUBLISHED, self._unseen if self._stepwise else self._saw)
+        saw_next = self._saw if isinstance(self.model, SnapshotModel) else self._unseen
+        return self._by_task(found, (PUBLISHED, self._saw), (PUBLISHED, saw_next))
 
-    def _snapshot_forecast(self) -> Iterator[Result]:
-        model = self._stepped if self._stepwise and not self._given else self.model
-        found = self.network.snapshot_tasks.held_out(model, self.seed)
-        return self._by_task(found, HELD_OUT, self._unseen)
+    def snapshot_forecast(self, tasks: Iterable[str] = snapshots.TASKS) -> Iterator[Result]:
+        """The figures of some of the four snapshot tasks, with the last snapshot held out."""
+        if isinstance(self.model, SnapshotModel):
+            model = self._steps.features(self._fit_head(len(self._steps) - 1))
+        else:
+            model = self.model if self._given or self.model == ADJACENCY else self._features_of_all
+        found = self.network.snapshot_tasks.held_out(model, self.seed, tasks)
+        return self._by_task(found, (IN_SAMPLE, self._saw), (HELD_OUT, self._unseen))
+
+    def _closure(self) -> Iterator[Result]:
+        def score(a: int, keys: np.ndarray, raw: bool) -> np.ndarray:
+            if isinstance(self.model, str):
+                return next_snapshot.adamic_adar(self._steps, a, keys, self.model == ALL_SNAPSHOTS)
+            ids = (self._steps.events.nodes[end] for end in pairs.ends(keys))
+            return self._fit_head(a + 1).closure_proba(*ids, raw=raw)
+
+        return self._raw_too(
+            "closure",
+            lambda raw: next_snapshot.closure(partial(score, raw=raw), self._steps, self.seed),
+        )
+
+    def _growth(self) -> Iterator[Result]:
+        def forecast(a: int, raw: bool) -> float:
+            if isinstance(self.model, str):
+                return self._steps.new_pairs[a]
+            return self._fit_head(a + 1).forecast_growth(raw=raw)
+
+        return self._raw_too(
+            "growth", lambda raw: next_snapshot.growth(partial(forecast, raw=raw), self._steps)
+        )
+
+    def _raw_too(self, task: str, score: Callable[[bool], Scores]) -> Iterator[Result]:
+        """The figures of Bi-DNE's answer, and as `raw_…` those of the published term alone."""
+        scores = score(False)
+        if not isinstance(self.model, str):
+            scores |= {f"raw_{metric}": value for metric, value in score(True).items()}
+        return _results(task, HELD_OUT, "no", scores)
 
     def _streaming(self) -> Iterator[Result]:
-        found = evaluate_streaming(self.model, self.network.events, seed=self.seed)
-        scores = {metric: found[metric] for metric in STREAMING_METRICS}
-        return _results("streaming", HELD_OUT, "no", scores)
+        found = self._replay(evaluate_streaming)
+        yield Result("streaming", HELD_OUT, "no", "ap_random", found["ap_random"])
+        yield from _ranks("streaming", found, "mrr")
+        # These negatives differ from the events by construction, so noise is not at chance.
+        chosen = [
+            name for name in ("ap_historical", "ap_inductive", "ap_new_node") if name in found
+        ]
+        yield from _results("streaming", PUBLISHED, "no", {name: found[name] for name in chosen})
 
-    def _by_task(self, found: dict[str, Scores], protocol: str, saw_next: str) -> Iterator[Result]:
+    def _ranking(self) -> Iterator[Result]:
+        return _ranks("ranking", self._replay(evaluate_ranking), "mrr", "hits@10")
+
+    def _replay(self, protocol: Callable[..., Scores]) -> Scores:
+        names = ("max_events", "batch_memory", "scheduler")
+        options = {name: getattr(self.options, name) for name in names}
+        return protocol(self.model, self.network.events, seed=self.seed, **options)
+
+    def _backtest(self) -> Iterator[Result]:
+        if not isinstance(self.model, BestOf):
+            return _results("backtest", HELD_OUT, "no", self.backtested.scores)
+        run, scores = cache(self._run_backtest), {}
+        for prefix in ("", "new_"):  # each kind of list has its own best window
+            metrics = [f"{prefix}precision@10", f"{prefix}recall@10"]
+            rule = _best(self.model, lambda r, m=metrics[1]: run(r, "validation").scores.get(m, 0))
+            scores |= {m: value for m, value in run(rule, "test").scores.items() if m in metrics}
+        return _results("backtest", HELD_OUT, "no", scores)
+
+    @cached_property
+    def backtested(self) -> Backtest:
+        """The model's whole back-test."""
+        return self._run_backtest(self.model, "test")
+
+    def _run_backtest(self, model: Any, part: str) -> Backtest:
+        options: dict[str, Any] = {"period": self.options.period, "seed": self.seed}
+        if self.options.max_nodes:
+            options["max_nodes"] = self.options.max_nodes
+        events, scheduler = self.network.events, self.options.scheduler
+        return backtest(model, events, part=part, scheduler=scheduler, **options)
+
+    def _by_task(
+        self, found: dict[str, Scores], present: tuple[str, str], ahead: tuple[str, str]
+    ) -> Iterator[Result]:
+        """`present` and `ahead` are the protocol and `saw_scored` of the two kinds of task."""
         if not found:
             raise TooFewSamplesError("the snapshots have too few edges")
         for task, scores in found.items():
-            saw = saw_next if task.endswith("prediction") else self._saw
-            yield from _results(task, protocol, saw, scores)
+            yield from _results(task, *(ahead if task.endswith("prediction") else present), scores)
 
     @property
-    def _stepwise(self) -> bool:
-        return not isinstance(self.model, SnapshotModel)
-
-    @cached_property
-    def _stepped(self) -> PairFeatures:
-        steps = self.network.snapshot_tasks.steps
-        start = time.thread_time()
-        features = steps.fit(self.model, len(steps))
-        self.seconds = time.thread_time() - start
-        return features
+    def _steps(self) -> Steps:
+        return self.network.snapshot_tasks.steps
 
     @cached_property
     def fitted(self) -> Any:
         """The model after seeing the whole network."""
-        events, start = self.network.loopless, time.thread_time()
-        fitted = self._fit(events)
+        return self._timed(self._fit, self.network.loopless)
+
+    @cached_property
+    def fitted_on_snapshots(self) -> Any:
+        """The model after seeing all snapshots; if it has none of its own, one for each."""
+        fit = (
+            self._steps.fit_head if isinstance(self.model, SnapshotModel) else self._steps.fit_each
+        )
+        return self._timed(fit, self.model, len(self._steps))
+
+    @cached_property
+    def _features_of_all(self) -> PairFeatures:
+        if isinstance(self.model, Estimator):
+            return self._steps.features(self.fitted_on_snapshots)
+        return self._steps.fit(self.model, len(self._steps))
+
+    def _timed(self, function: Callable[..., Any], *args: Any) -> Any:
+        start = time.thread_time()
+        result = function(*args)
         self.seconds = time.thread_time() - start
-        return fitted
+        return result
 
     @cached_property
     def _whole(self) -> np.ndarray:
@@ -161,8 +288,19 @@ class Trial:
         return np.asarray(look_up(events.nodes), dtype=np.float32)
 
 
+def _best(rule: BestOf, validate: Callable[[Any], float]) -> Any:
+    """The variant with the best validation score; the first, if there is too little to tell."""
+    with suppress(TooFewSamplesError):
+        return max(rule.variants, key=validate)
+    return rule.variants[0]
+
+
 def _results(task: str, protocol: str, saw: str, scores: Scores) -> Iterator[Result]:
     return (Result(task, protocol, saw, metric, value) for metric, value in scores.items())
+
+
+def _ranks(task: str, found: Scores, *metrics: str) -> Iterator[Result]:
+    return (Result(task, HELD_OUT, "no", m, found[m], int(found["n_negatives"])) for m in metrics)
 
 
 TASKS: dict[str, Callable[[Trial], Iterator[Result]]] = {
@@ -171,6 +309,10 @@ TASKS: dict[str, Callable[[Trial], Iterator[Result]]] = {
     "later-links": Trial._later_links,
     "recommendation": Trial._recommendation,
     "snapshots": Trial._snapshots,
-    "snapshot-forecast": Trial._snapshot_forecast,
+    "snapshot-forecast": Trial.snapshot_forecast,
+    "closure": Trial._closure,
+    "growth": Trial._growth,
     "streaming": Trial._streaming,
+    "ranking": Trial._ranking,
+    "backtest": Trial._backtest,
 }

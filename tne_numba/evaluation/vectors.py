@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.model import load
 from tne_numba.errors import InputError, require
 from tne_numba.graph.ids import NodeIndex, id_array, id_texts
@@ -77,7 +78,7 @@ def read_vectors(path: str | os.PathLike[str]) -> pd.DataFrame:
     suffix = Path(path).suffix.lower()
     if suffix == ".npz":
         model = load(path)
-        if not hasattr(model, "to_frame"):
+        if not isinstance(model, EmbeddingModel):
             raise InputError(f"{os.fspath(path)} holds a model without vectors")
         return model.to_frame()
     if suffix == ".parquet":

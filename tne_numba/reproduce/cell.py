@@ -16,9 +16,10 @@ from tne_numba import datasets
 from tne_numba.baselines.untrained import MEMORIES, EdgeBank
 from tne_numba.evaluation.classifier import TooFewSamplesError
 from tne_numba.evaluation.streaming import evaluate_streaming
-from tne_numba.evaluation.trial import HELD_OUT, STREAMING_METRICS, Network, Result, Trial
+from tne_numba.evaluation.trial import HELD_OUT, Network, Result, Trial
 from tne_numba.reproduce.fingerprint import digest, fingerprint
 
+STREAMING_METRICS = ("ap_random", "ap_historical", "mrr")
 GENERATED = "generated"  # a small network that needs no download
 DYGLIB_SETS = ("uci", "enron")
 STREAMED_EVENTS = 6000  # scored on the other sets; DyGLib's own are scored whole

@@ -69,7 +69,9 @@ class Results:
     """
 
     def __init__(self, figures: pd.DataFrame) -> None:
-        self.summary = table = over_seeds(figures.drop(columns="seed"))
+        self.summary = table = over_seeds(
+            figures.drop(columns="seed").assign(negatives=figures.get("negatives"))
+        )
         varying = table["std"].where((table["std"] > ROUNDING) & (table["method"] != LOOK_UP))
         typical = pd.Series(math.nan, index=table.index)
         for shared in (Measure._fields, ("experiment", "task", "protocol", "metric")):
