@@ -1,17 +1,17 @@
 """Score models, or another tool's vectors, on your own events and labels.
 
-tasks (default: all that suit each model, except the last two):
+tasks (default: all that suit each model, but not those marked *):
   classification     tell each node's label from its vector; needs --labels
   links              tell edges from non-edges, as MTNE's paper does: the model saw them
   later-links        the same for pairs first linked in the last 20% of the period
   recommendation     rank each node's new partners in the last 20% of the period
   snapshots          Bi-DNE's four tasks as published: the model saw every snapshot
   snapshot-forecast  the same with the last snapshot held out
-  closure            which open triads close in the next snapshot, for Bi-DNE
-  growth             how many new edges the next snapshot has, for Bi-DNE
+  closure *          which open triads close in the next snapshot, for Bi-DNE
+  growth *           how many new edges the next snapshot has, for Bi-DNE
   streaming          DyGLib's protocol: average precision, and MRR among 20 negatives
-  ranking            TGB's protocol: MRR of each later event's target among all targets
-  backtest           recommend, score and observe, period by period; calibration too
+  ranking *          TGB's protocol: MRR of each later event's target among all targets
+  backtest *         recommend, score and observe, period by period; calibration too
 
 examples:
   tne evaluate messages.csv --labels teams.csv --model mtne deepwalk

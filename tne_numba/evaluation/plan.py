@@ -24,7 +24,7 @@ _TASKS_OF = {
     LinkScorer: ("streaming", "ranking"),
     BiDNE: ("closure", "growth"),
 }
-_ON_REQUEST = ("ranking", "backtest")  # they take far longer than a fit
+_ON_REQUEST = ("closure", "growth", "ranking", "backtest")  # they take far longer than a fit
 
 
 class Entry(NamedTuple):
