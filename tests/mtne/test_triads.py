@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tne_numba as tne
-from tne_numba.engine.schedule import Epoch, Schedule
-from tne_numba.engine.workers import Workers
+from tne_numba.engine.schedule import Partition, Schedule
 from tne_numba.gradcheck import mtne as plain
 from tne_numba.graph.history import build_history, ticks
-from tne_numba.mtne.search import TriadFinder
-from tne_numba.mtne.triads import CANDIDATE, MIDDLE, TYPE, X_LEG, Y_LEG, Search
+from tne_numba.mtne.sampling import Positives
+from tne_numba.mtne.search import CANDIDATE, X_LEG, Y_LEG, Search
+from tne_numba.mtne.triads import TYPE, TriadFinder
+from tne_numba.mtne.triads import X_MIDDLE as MIDDLE
 
 
 def random_events(seed, n_nodes, n_events, n_times, directed=True):
@@ -22,18 +23,17 @@ def random_events(seed, n_nodes, n_events, n_times, directed=True):
     return tne.as_events(frame, directed=directed)
 
 
-def searched(events, search, remember=False):
+def searched(events, search):
     """(sender, receiver, time, flipped, lines) for each candidate of one epoch, and the history."""
-    tick, _ = ticks(events.time)
+    tick, clock = ticks(events.time)
     history = build_history(events, tick)
-    find = TriadFinder(history, tick, search)
-    if remember:
-        find.remember(events.source, events.target, Workers())
-    epoch = Epoch(Schedule(events.source, events.target, events.n_nodes, 2), seed=1)
+    find = TriadFinder(history, clock.astype(float), search)
+    positives = Positives(events.source, events.target, tick, None)
+    partition = Partition(Schedule(events.source, events.target, events.n_nodes, 2), seed=1)
     found = []
-    for stretch in epoch.batches(0, 50):
-        batch = epoch.batch(0, *stretch)
-        triads = find(batch)
+    for start, stop in partition.batches(0, 50):
+        batch = partition.batch(0, start, stop)
+        triads = find(positives.samples(batch))
         for i, x in enumerate(batch.source):
             lines = triads.table[triads.indptr[i] : triads.indptr[i + 1]]
             for k, y in enumerate([batch.target[i], *batch.negatives[i]]):
@@ -52,7 +52,7 @@ def listed(events):
 def test_search_matches_brute_force(seed, n_nodes, n_times, max_triads):
     events = random_events(seed, n_nodes, 40, n_times)
     rows, times = listed(events), np.unique(events.time)
-    found, history = searched(events, Search(max_triads, 1000, False), remember=seed % 2)
+    found, history = searched(events, Search(max_triads, 1000, 4, False))
 
     def last(a, m, t):
         return plain.meetings(rows, a, m, t)[-1][2]
@@ -80,7 +80,7 @@ def test_search_sees_just_the_latest_events_of_each_end():
     def partners(node, t):
         return set([a + b - node for a, b, when in rows if node in (a, b) and when < t][-3:])
 
-    found, _ = searched(events, Search(10, 3, False))
+    found, _ = searched(events, Search(10, 3, 4, False))
     assert sum(len(lines) for *_, lines in found) > 100
     for x, y, t, _, lines in found:
         assert set(lines[:, MIDDLE]) == partners(x, t) & partners(y, t)
@@ -89,14 +89,14 @@ def test_search_sees_just_the_latest_events_of_each_end():
 def test_the_strict_reading_drops_pairs_that_have_met():
     events = random_events(0, 10, 60, 1000)
     rows = listed(events)
-    for x, y, t, _, lines in searched(events, Search(10, 1000, True))[0]:
+    for x, y, t, _, lines in searched(events, Search(10, 1000, 4, True))[0]:
         expected = [] if plain.meetings(rows, x, y, t) else plain.middles(rows, x, y, t, 10)
         assert set(lines[:, MIDDLE]) == set(expected)
 
 
 @pytest.mark.parametrize(("directed", "n_times", "types"), [(False, 1000, {8}), (True, 1, set())])
 def test_undirected_triads_have_one_type_and_one_instant_has_none(directed, n_times, types):
-    found, _ = searched(random_events(0, 8, 60, n_times, directed), Search(5, 32, False))
+    found, _ = searched(random_events(0, 8, 60, n_times, directed), Search(5, 32, 4, False))
     assert {kind for *_, lines in found for kind in lines[:, TYPE]} == types
 
 
@@ -110,4 +110,4 @@ def test_history_is_a_time_sorted_scipy_matrix():
         row = slice(*matrix.indptr[node : node + 2])
         mine = (events.source == node) | (events.target == node)
         assert matrix.data[row].tolist() == tick[mine].tolist()
-        assert (history.partner[history.twin[row]] == node).all()
+        assert (matrix.indices[row] == (events.source + events.target - node)[mine]).all()

@@ -13,10 +13,11 @@ from tne_numba.engine.workers import Workers
 from tne_numba.gradcheck.case import Case, Params
 from tne_numba.graph.events import Events
 from tne_numba.graph.history import build_history, ticks
-from tne_numba.mtne.objective import MTNEObjective, Network, Nodes, decay_pace
-from tne_numba.mtne.search import TriadFinder
-from tne_numba.mtne.terms import type_lifts
-from tne_numba.mtne.triads import Search
+from tne_numba.mtne.loss import lift_forward
+from tne_numba.mtne.objective import MTNEObjective, decay_multiplier
+from tne_numba.mtne.sampling import Positives
+from tne_numba.mtne.search import Search
+from tne_numba.mtne.triads import TriadFinder
 
 Event = tuple[int, int, float]  # sender, receiver, time
 Sample = tuple[int, bool, Sequence[int]]  # event, whether it starts from the receiver, negatives
@@ -93,7 +94,7 @@ def loss(params: Params, max_triads: int, lifting: bool) -> float:
     return total
 
 
-def step(params: Params, rate: float, max_triads: int, lifting: bool) -> Params:
+def step(params: Params, learning_rate: float, max_triads: int, lifting: bool) -> Params:
     """One batch and the end of an epoch, by the code that trains."""
     source, target, time = (np.array(column) for column in zip(*EVENTS, strict=True))
     source, target = source.astype(np.int32), target.astype(np.int32)
@@ -109,18 +110,19 @@ def step(params: Params, rate: float, max_triads: int, lifting: bool) -> Params:
         negatives=np.array([sample[2] for sample in SAMPLES], dtype=np.int32),
         seed=0,
     )
-    nodes, scores = Nodes(padded(params["vectors"]), params["log_decay"]), params["type_scores"]
-    objective = MTNEObjective(
-        Network(history, clock, tick, WEIGHTS, max_repeats=4, lifting=lifting),
-        TriadFinder(history, tick, Search(max_triads, lookback=32, open_only=False)),
-        nodes,
-        scores,
-        pace=np.ones(9),
+    vectors, log_decay, scores = (
+        padded(params["vectors"]),
+        params["log_decay"],
+        params["type_scores"],
     )
-    objective.step(batch, rate, scores)
+    positives = Positives(source, target, tick, WEIGHTS)
+    search = Search(max_triads, lookback=32, max_repeats=4, open_only=False)
+    finder = TriadFinder(history, clock, search)
+    objective = MTNEObjective(positives, finder, vectors, log_decay, scores, lifting)
+    objective.step(batch, learning_rate, scores)
     objective.end_epoch(Workers())
-    vectors = nodes.vectors[:, : params["vectors"].shape[1]]
-    return {"vectors": vectors, "log_decay": nodes.log_decay, "type_scores": scores}
+    vectors = vectors[:, : params["vectors"].shape[1]]
+    return {"vectors": vectors, "log_decay": log_decay, "type_scores": scores}
 
 
 def cases() -> list[Case]:
@@ -138,7 +140,7 @@ def cases() -> list[Case]:
             params,
             partial(loss, max_triads=max_triads, lifting=lifting),
             partial(step, max_triads=max_triads, lifting=lifting),
-            {"log_decay": decay_pace(type_lifts(params["type_scores"], lifting), lifting)},
+            {"log_decay": decay_multiplier(lift_forward(params["type_scores"], lifting), lifting)},
         )
         for term, (max_triads, lifting) in terms.items()
     ]

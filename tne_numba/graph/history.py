@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +26,6 @@ class History(NamedTuple):
     tick: np.ndarray  # int32
     previous: np.ndarray  # int32: the row's last earlier entry with this partner, or -1
     leg: np.ndarray  # int8: OUT, IN or BOTH, over this entry and the pair's earlier ones
-    twin: np.ndarray  # int32: the same event's entry in the partner's row
 
     def to_csr(self) -> sparse.csr_array:
         """A SciPy view of the same memory: ticks by (node, partner), repeats kept apart."""
@@ -38,15 +39,33 @@ def ticks(time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.cumsum(fresh, dtype=np.int32) - np.int32(1), time[fresh]
 
 
+def elapsed(times: np.ndarray) -> np.ndarray:
+    """Sorted times as float64 from the first, subtracted exactly if they are whole numbers."""
+    if times.dtype.kind == "i":
+        times = times.view(np.uint64)
+    return (times - times[0]).astype(np.float64)
+
+
 def build_history(events: Events, tick: np.ndarray) -> History:
-    """The history of loop-free `events`, whose ticks are `tick`."""
-    n, size = events.n_nodes, 2 * len(events)
-    indptr = np.zeros(n + 2, dtype=np.int32)
-    partner, entry_tick, previous, twin = (np.empty(size, dtype=np.int32) for _ in range(4))
-    history = History(indptr[:-1], partner, entry_tick, previous, np.empty(size, np.int8), twin)
-    _scatter(events.source, events.target, tick, events.directed, indptr, history)
-    _link(history, np.full(n, -1, dtype=np.int32))
-    return history
+    """The history of loop-free `events`, or of as many of the last as `tick` has ticks for."""
+    n, size = events.n_nodes, 2 * len(tick)
+    source, target = events.source[-len(tick) :], events.target[-len(tick) :]
+    indptr = np.zeros(n + 1, dtype=np.int32)
+    np.cumsum(np.bincount(source, minlength=n) + np.bincount(target, minlength=n), out=indptr[1:])
+    partner, entry_tick, previous = (np.empty(size, dtype=np.int32) for _ in range(3))
+    leg = np.full(size, OUT if events.directed else BOTH, np.int8)
+    cursor, latest = indptr.copy(), np.full(n, -1, dtype=np.int32)
+    for start, stop in entry_ranges(len(tick)):
+        columns = (column[start:stop] for column in (source, target, tick))
+        _scatter(*columns, IN if events.directed else BOTH, cursor, partner, entry_tick, leg)
+    for start, stop in entry_ranges(size):
+        _link(start, stop, indptr, partner, latest, previous, leg)
+    return History(indptr, partner, entry_tick, previous, leg)
+
+
+def entry_ranges(size: int) -> Iterator[tuple[int, int]]:
+    """`range(size)` in pieces that a kernel finishes soon enough for Ctrl-C to be prompt."""
+    return pairwise([*range(0, size, 1 << 20), size])
 
 
 @kernel
@@ -54,42 +73,47 @@ def _scatter(
     source: np.ndarray,
     target: np.ndarray,
     tick: np.ndarray,
-    directed: bool,
+    received: int,
     cursor: np.ndarray,
-    history: History,
+    partner: np.ndarray,
+    entry_tick: np.ndarray,
+    leg: np.ndarray,
 ) -> None:
-    """A counting sort by node, which keeps time order. `cursor` ends as the row pointers."""
-    for e in range(len(source)):
-        cursor[source[e] + 2] += 1
-        cursor[target[e] + 2] += 1
-    for x in range(2, len(cursor)):
-        cursor[x] += cursor[x - 1]
+    """A counting sort by node, which keeps time order. `cursor` is each row's next free entry."""
     for e in range(len(source)):
         x, y = source[e], target[e]
-        i, j = cursor[x + 1], cursor[y + 1]
-        cursor[x + 1], cursor[y + 1] = i + 1, j + 1
-        history.partner[i], history.partner[j] = y, x
-        history.tick[i] = history.tick[j] = tick[e]
-        history.twin[i], history.twin[j] = j, i
-        history.leg[i] = OUT if directed else BOTH
-        history.leg[j] = IN if directed else BOTH
+        i, j = cursor[x], cursor[y]
+        cursor[x], cursor[y] = i + 1, j + 1
+        partner[i], partner[j] = y, x
+        entry_tick[i] = entry_tick[j] = tick[e]
+        leg[j] = received
 
 
 @kernel
-def _link(history: History, latest: np.ndarray) -> None:
-    for x in range(len(history.indptr) - 1):
-        start = history.indptr[x]
-        for entry in range(start, history.indptr[x + 1]):
-            before = latest[history.partner[entry]]
-            latest[history.partner[entry]] = entry
-            history.previous[entry] = before if before >= start else -1
-            if before >= start and history.leg[before] != history.leg[entry]:
-                history.leg[entry] = BOTH
+def _link(
+    start: int,
+    stop: int,
+    indptr: np.ndarray,
+    partner: np.ndarray,
+    latest: np.ndarray,
+    previous: np.ndarray,
+    leg: np.ndarray,
+) -> None:
+    """Chain each entry to its pair's previous one. `latest` is each partner's last entry so far."""
+    x = 0
+    for entry in range(start, stop):
+        while indptr[x + 1] <= entry:
+            x += 1
+        before = latest[partner[entry]]
+        latest[partner[entry]] = entry
+        previous[entry] = before if before >= indptr[x] else -1
+        if before >= indptr[x] and leg[before] != leg[entry]:
+            leg[entry] = BOTH
 
 
 @inline
 def end_before(history: History, node: int, tick: int) -> int:
-    """The end of the stretch of `node`'s row that lies strictly before `tick`."""
+    """The end of the part of `node`'s row that lies strictly before `tick`."""
     low = history.indptr[node]
     size = history.indptr[node + 1] - low
     while size > 0:

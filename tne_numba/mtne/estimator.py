@@ -11,22 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.params import FLAG, POSITIVE, Rule, either, one_of, whole
-from tne_numba.engine.adjacency import Adjacency
-from tne_numba.engine.averaging import averaging_weights, smooth, spread_out
-from tne_numba.engine.random import derive, random_rows
-from tne_numba.engine.schedule import Schedule
-from tne_numba.engine.trainer import Objective, Trainer, ensure_finite
+from tne_numba.engine.trainer import Trainer
 from tne_numba.graph.events import Events
-from tne_numba.graph.history import build_history, ticks
 from tne_numba.io.model_file import Saved
-from tne_numba.mtne.objective import LOG_DECAY_LIMIT, SCORE_LIMIT, MTNEObjective, Network, Nodes
-from tne_numba.mtne.search import TriadFinder
-from tne_numba.mtne.survey import auto_epochs, auto_rate, elapsed, survey, type_pace
-from tne_numba.mtne.terms import attention
-from tne_numba.mtne.triads import TYPE_NAMES, Search
-from tne_numba.mtne.update import Anchored
-
-_START = 1e-3  # the first vectors' length: SGD at a low rate never works off a long random start
+from tne_numba.mtne import defaults, training
+from tne_numba.mtne.loss import LOG_DECAY_LIMIT, attention
+from tne_numba.mtne.objective import SCORE_LIMIT
+from tne_numba.mtne.search import Search
+from tne_numba.mtne.triads import TYPE_NAMES
 
 
 class MTNE(EmbeddingModel):
@@ -36,17 +28,17 @@ class MTNE(EmbeddingModel):
     met a third. See docs/mtne.md.
 
     Args:
-        n_components: The length of a vector.
+        n_components: The embedding dimension.
         n_epochs: Passes over the events; "auto" suits the network's size.
-        n_negatives: K, the random nodes that each event is set against.
+        n_negatives: K, the negative samples for each event.
         max_triads: H, the most recent triads that count for a pair; 0 leaves triads out.
-        learning_rate: The first SGD rate; "auto" is lower where a node has more samples.
+        learning_rate: The initial learning rate; "auto" is lower where a node has more samples.
         batch_size: Samples between two moves of the type weights.
         triad_term: "lifting", which raises the intensity, or "published", which lowers it.
         open_triads_only: Whether a pair that has already met has no triads.
         lookback: How many of a node's latest events are searched for triads.
         max_repeats: How many of a leg's latest events count.
-        anneal: Whether the rate falls linearly to zero.
+        anneal: Whether the learning rate decays linearly to zero.
         init_passes: Passes of neighbour averaging that turn random vectors into the start.
         smoothing: Passes of neighbour averaging after training.
         random_state: The seed. One seed gives the same bytes at any `n_jobs`.
@@ -145,15 +137,15 @@ class MTNE(EmbeddingModel):
     def type_weights_(self) -> pd.Series:
         """softmax(s) by type. By default, types that training never met get no weight."""
         check_is_fitted(self)
-        met = self._scores != 0
+        met = self._learned.scores != 0
         absent = ~met if self.triad_term == "lifting" and met.any() else False
-        weights = attention(np.where(absent, -np.inf, self._scores))
+        weights = attention(np.where(absent, -np.inf, self._learned.scores))
         return pd.Series(weights, index=pd.Index(TYPE_NAMES, name="type"), name="weight")
 
     @property
     def decay_(self) -> np.ndarray:
         check_is_fitted(self)
-        per_tick = np.exp(self._log_decay, dtype=np.float64) / self._time_scale
+        per_tick = np.exp(self._learned.log_decay, dtype=np.float64) / self._learned.time_scale
         return per_tick * 1e9 if self.events_.clock.dated else per_tick
 
     def half_lives(self) -> pd.Series:
@@ -173,94 +165,34 @@ class MTNE(EmbeddingModel):
         return facts
 
     def _fit(self, events: Events, trainer: Trainer) -> None:
-        self._log_decay = np.zeros(events.n_nodes, dtype=np.float32)
-        self._scores = np.zeros(len(TYPE_NAMES))
-        self._time_scale = 0.0
-        self.loss_curve_ = np.empty(0)
-        linked = trainer.submit(lambda: averaging_weights(events.adjacency()))
-        prepared = trainer.submit(self._prepare, events)
-        vectors = random_rows(events.n_nodes, self.n_components, derive(trainer.seed), _START)
-        vectors = spread_out(vectors, linked.result(), self.init_passes, trainer)
-        network, find_triads, pace, schedule = prepared.result()
-        find_triads.remember(schedule.source, schedule.target, trainer)
-        nodes = Nodes(vectors, self._log_decay)
-        objective = MTNEObjective(network, find_triads, nodes, self._scores, pace)
-        self._train(objective, schedule, trainer, trainer.seed)
-        del objective, network, find_triads, schedule, prepared  # smoothing needs their memory
-        self._finish(vectors, linked.result(), trainer)
+        self._keep(*training.fit(events, self._settings(), trainer))
 
     def _update(self, earlier: Events, later: Events, trainer: Trainer) -> None:
-        events, n_old = self.events_, earlier.n_nodes
-        seed = derive(trainer.seed, len(events))
-        linked = trainer.submit(lambda: averaging_weights(events.adjacency()))
-        network, find_triads, pace, schedule = self._prepare(later)
-        vectors = random_rows(events.n_nodes, self.n_components, seed, _START)
-        vectors[:n_old, : self.n_components] = self._unsmoothed
-        vectors = smooth(vectors, linked.result(), self.init_passes, trainer, first=n_old)
-        old_decay, self._log_decay = self._log_decay, np.zeros(events.n_nodes, dtype=np.float32)
-        self._log_decay[:n_old] = old_decay
-        find_triads.remember(schedule.source, schedule.target, trainer)
-        nodes = Nodes(vectors, self._log_decay)
-        objective = MTNEObjective(network, find_triads, nodes, self._scores, pace)
-        old_share = 1 - schedule.degree[:n_old] / np.diff(network.history.indptr)[:n_old]
-        self._train(Anchored(objective, vectors, old_share), schedule, trainer, seed)
-        self._finish(vectors, linked.result(), trainer)
+        self._keep(*training.update(self._learned, self.events_, later, self._settings(), trainer))
 
-    def _prepare(self, pairs: Events) -> tuple[Network, TriadFinder, np.ndarray, Schedule]:
-        """What training on `pairs`, all or some of `events_`, reads. Sets the time scale once."""
-        events, lifting = self.events_, self.triad_term == "lifting"
-        tick, tick_time = ticks(events.time)
-        history = build_history(events, tick)
-        source, target = pairs.source, pairs.target
-        if pairs is not events:
-            row = events.index.rows(pairs.nodes)
-            steps, more = events.clock.steps, pairs.clock.steps  # new snapshots follow the old ones
-            time = pairs.time + (steps - more if steps and more else 0)
-            source, target = row[source], row[target]
-            tick = np.searchsorted(tick_time, time).astype(np.int32)
-        search = Search(int(self.max_triads), int(self.lookback), bool(self.open_triads_only))
-        find_triads = TriadFinder(history, tick, search)
-        clock = elapsed(tick_time)
-        found = survey(source, target, find_triads, clock)
-        self._time_scale = self._time_scale or lifting * found.leg_age or float(clock[-1]) or 1.0
-        weight = np.empty(0, dtype=np.float32)
-        if events.weight is not None and np.ptp(events.weight):
-            weight = (pairs.weights() / events.weight.mean(dtype=np.float64)).astype(np.float32)
-        network = Network(
-            history, clock / self._time_scale, tick, weight, int(self.max_repeats), lifting
-        )
-        n_steps = 2 * len(events) * self._epochs()
-        pace = type_pace(found.type_share, n_steps) if lifting else np.ones(len(TYPE_NAMES))
-        noise = np.diff(history.indptr) ** 0.75
-        schedule = Schedule(source, target, events.n_nodes, self.n_negatives, noise=noise)
-        return network, find_triads, pace, schedule
+    def _keep(self, learned: training.State, embedding: np.ndarray) -> None:
+        self._learned, self.embedding_, self.loss_curve_ = learned, embedding, learned.losses
 
-    def _epochs(self) -> int:
-        if self.n_epochs == "auto":
-            return auto_epochs(self.events_.n_nodes, 2 * len(self.events_))
-        return int(self.n_epochs)
-
-    def _train(self, objective: Objective, schedule: Schedule, trainer: Trainer, seed: int) -> None:
+    def _settings(self) -> training.Settings:
         n_nodes, n_samples = self.events_.n_nodes, 2 * len(self.events_)
-        epochs, rate = self._epochs(), self.learning_rate
-        rate = auto_rate(epochs * n_samples / n_nodes) if rate == "auto" else float(rate)
-        losses = trainer.train(
-            objective,
-            schedule,
-            epochs,
-            rate,
-            final_learning_rate=0.0 if self.anneal else rate,
+        n_epochs, learning_rate = self.n_epochs, self.learning_rate
+        if n_epochs == "auto":
+            n_epochs = defaults.auto_epochs(n_nodes, n_samples)
+        if learning_rate == "auto":
+            learning_rate = defaults.auto_learning_rate(int(n_epochs) * n_samples / n_nodes)
+        limits = int(self.max_triads), int(self.lookback), int(self.max_repeats)
+        return training.Settings(
+            n_components=self.n_components,
+            n_epochs=int(n_epochs),
+            n_negatives=self.n_negatives,
+            learning_rate=float(learning_rate),
+            anneal=self.anneal,
             batch_size=self.batch_size,
-            seed=seed,
+            lifting=self.triad_term == "lifting",
+            search=Search(*limits, bool(self.open_triads_only)),
+            init_passes=self.init_passes,
+            smoothing=self.smoothing,
         )
-        self._scores = objective.shared
-        self.loss_curve_ = np.concatenate([self.loss_curve_, losses])
-
-    def _finish(self, vectors: np.ndarray, neighbours: Adjacency, trainer: Trainer) -> None:
-        ensure_finite(self._log_decay)
-        smoothed = smooth(vectors, neighbours, self.smoothing, trainer)
-        self._unsmoothed = np.ascontiguousarray(vectors[:, : self.n_components])
-        self.embedding_ = np.ascontiguousarray(smoothed[:, : self.n_components])
 
     def _memory(self, events: Events) -> int:
         scratch = 40 * min(self.batch_size, 2 * len(events)) * (self.n_negatives + 1)
@@ -269,19 +201,22 @@ class MTNE(EmbeddingModel):
 
     def _state(self) -> dict[str, Any]:
         return super()._state() | {
-            "unsmoothed": self._unsmoothed,
-            "log_decay": self._log_decay,
-            "type_scores": self._scores,
-            "time_scale": self._time_scale,
+            "unsmoothed": self._learned.vectors,
+            "log_decay": self._learned.log_decay,
+            "type_scores": self._learned.scores,
+            "time_scale": self._learned.time_scale,
         }
 
     def _restore(self, saved: Saved) -> None:
         super()._restore(saved)
         n = self.events_.n_nodes
-        self._unsmoothed = saved.array("unsmoothed", np.float32, (n, self.n_components))
-        self._log_decay = saved.array("log_decay", np.float32, (n,))
-        self._scores = saved.array("type_scores", np.float64, (len(TYPE_NAMES),))
-        self._time_scale = saved.value("time_scale", float)
-        saved.require(np.abs(self._log_decay).max() <= LOG_DECAY_LIMIT, "log_decay")
-        saved.require(self._scores.max() <= SCORE_LIMIT + 1e-9, "type_scores")
-        saved.require(self._time_scale > 0, "time_scale")
+        self._learned = learned = training.State(
+            vectors=saved.array("unsmoothed", np.float32, (n, self.n_components)),
+            log_decay=saved.array("log_decay", np.float32, (n,)),
+            scores=saved.array("type_scores", np.float64, (len(TYPE_NAMES),)),
+            time_scale=saved.value("time_scale", float),
+            losses=self.loss_curve_,
+        )
+        saved.require(np.abs(learned.log_decay).max() <= LOG_DECAY_LIMIT, "log_decay")
+        saved.require(learned.scores.max() <= SCORE_LIMIT + 1e-9, "type_scores")
+        saved.require(learned.time_scale > 0, "time_scale")

@@ -1,155 +1,132 @@
-"""Finding the triads of a whole batch: a shortlist, then a search that fetches ahead."""
+"""The search for the common partners of a sample's source and each of its candidates.
+
+Most negatives share no partner with the source, and learning that from their histories would cost
+more than the SGD step. So each node has a Bloom filter of its partners, and a candidate is searched
+only if its filter shares a bit with that of the source's latest partners. That loses no triad.
+"""
 
 from __future__ import annotations
 
-import threading
+from typing import NamedTuple
 
 import numpy as np
 
-from tne_numba.engine.jit import inline, kernel
+from tne_numba.engine.jit import kernel
 from tne_numba.engine.rows import zero_rows
-from tne_numba.engine.schedule import Batch
 from tne_numba.engine.simd import prefetch
-from tne_numba.engine.workers import Workers
-from tne_numba.graph.history import History
-from tne_numba.mtne.shortlist import (
-    AHEAD,
-    NODE,
-    SAMPLE,
-    START,
-    STOP,
-    TICK,
-    WORDS,
-    Index,
-    K,
-    find_stops,
-    prefetch_history,
-    shortlist,
-    sign_all,
-)
-from tne_numba.mtne.triads import (
-    CANDIDATE,
-    MIDDLE,
-    TYPE,
-    X_LEG,
-    Y_LEG,
-    Search,
-    Triads,
-    collect,
-    describe,
-)
+from tne_numba.graph.history import History, end_before, entry_ranges
+from tne_numba.mtne.sampling import Samples
 
-_MAX_KNOWN = 25_000_000  # lines of real events' triads that are kept: 500 MB
+SAMPLE, CANDIDATE, X_LEG, Y_LEG = range(4)  # the columns of the result
+_WORDS = 16  # of a filter: 1,024 bits, with one hash function
 
 
-class TriadFinder:
-    """Gives a batch the at most H most recent triads of each of its candidates.
+class Search(NamedTuple):
+    """The limits of the search."""
 
-    A triad is as recent as the older of its two legs. `pair_tick` is the tick of each pair that
-    batches refer to. Any thread may call it; a result holds until that thread's next call.
-    """
+    max_triads: int  # H
+    lookback: int  # how many of a node's latest events are searched
+    max_repeats: int  # how many of a leg's latest events count
+    open_only: bool  # whether two ends that have met within `lookback` have no triads
 
-    def __init__(self, history: History, pair_tick: np.ndarray, search: Search) -> None:
-        self.history, self.pair_tick, self.search = history, pair_tick, search
-        signatures = zero_rows(len(history.indptr) - 1, WORDS, np.int64)
-        sign_all(history, signatures)
-        nothing = np.empty((0, 0), dtype=np.int32)
-        self._index = Index(
-            history, pair_tick, signatures, Triads(nothing.ravel(), nothing), nothing
-        )
-        self._scratch = threading.local()
 
-    def __call__(self, batch: Batch) -> Triads:
-        scratch, size = self._scratch, batch.negatives.size + len(batch.source)
-        if not hasattr(scratch, "marks") or len(scratch.listed) <= size:
-            scratch.marks = np.full(len(self._index.signatures), -1, dtype=np.int32)
-            scratch.own = zero_rows(1, WORDS, np.int64)
-            scratch.listed = np.empty((2 * size, 6), dtype=np.int32)
-            scratch.table = np.empty((2 * size * self.search.max_triads, 5), dtype=np.int32)
-        triads = Triads(np.zeros(len(batch.source) + 1, dtype=np.int32), scratch.table)
-        if self.search.max_triads:
-            index = self._index
-            count = shortlist(batch, index, self.search, scratch.own, scratch.listed)
-            _search(batch, scratch.listed[:count], index, self.search, scratch.marks, triads)
-        return triads
+def partner_filters(history: History) -> np.ndarray:
+    """A Bloom filter of all its partners for each node."""
+    filters = zero_rows(len(history.indptr) - 1, _WORDS, np.int64)
+    for start, stop in entry_ranges(len(history.partner)):
+        _add_partners(start, stop, history.indptr, history.partner, filters)
+    return filters
 
-    def of_pairs(self, pair: np.ndarray, source: np.ndarray, target: np.ndarray) -> Triads:
-        """The triads of the real events at the positions `pair`, as a result to keep."""
-        pair = pair.astype(np.int32)
-        no_negatives = np.empty((len(pair), 0), dtype=np.int32)
-        found = self(
-            Batch(pair, source[pair], target[pair], np.zeros(len(pair), bool), no_negatives, 0)
-        )
-        return Triads(found.indptr, found.table[: found.indptr[-1]].copy())
 
-    def remember(self, source: np.ndarray, target: np.ndarray, workers: Workers) -> None:
-        """Find every real event's triads once, if they fit, so that batches need only copy them."""
-        if len(source) * self.search.max_triads > _MAX_KNOWN:
-            return
-        pieces = workers.ranges(
-            lambda start, stop: self.of_pairs(np.arange(start, stop), source, target),
-            len(source),
-            grain=16384,
-        )
-        counts = np.concatenate([[0], *(np.diff(piece.indptr) for piece in pieces)])
-        table = np.concatenate([piece.table for piece in pieces])
-        known = Triads(np.cumsum(counts, dtype=np.int32), table)
-        stops = np.empty((len(source), 2), dtype=np.int32)
-        workers.ranges(find_stops, len(source), source, target, self._index, stops, grain=65536)
-        self._index = self._index._replace(known=known, stops=stops)
+@kernel
+def _add_partners(
+    start: int, stop: int, indptr: np.ndarray, partner: np.ndarray, filters: np.ndarray
+) -> None:
+    node = 0
+    for entry in range(start, stop):
+        while indptr[node + 1] <= entry:
+            node += 1
+        m = partner[entry]
+        filters[node, m & (_WORDS - 1)] |= 1 << (m >> 4 & 63)
+
+
+def find_legs(
+    samples: Samples, history: History, filters: np.ndarray, search: Search, marks: np.ndarray
+) -> np.ndarray:
+    """A row for each triad. `marks` is the calling thread's scratch, an int32 for each node."""
+    source, candidates, tick = samples[:3]
+    legs = np.empty((candidates.size * search.max_triads, 4), np.int32)
+    scratch = marks, np.empty(_WORDS, np.int64), np.empty(search.max_triads, np.int32)
+    return legs[: _search(source, candidates, tick, history, filters, search, *scratch, legs)]
 
 
 @kernel
 def _search(
-    batch: Batch,
-    listed: np.ndarray,
-    index: Index,
+    source: np.ndarray,
+    candidates: np.ndarray,
+    tick: np.ndarray,
+    history: History,
+    filters: np.ndarray,
     search: Search,
     marks: np.ndarray,
-    triads: Triads,
-) -> None:
-    """Mark each source's partners once, and look its listed candidates' partners up there.
-
-    A mark counts only if it points into the source's stretch of history, so none needs clearing.
-    """
-    history, known, table = index.history, index.known, triads.table
-    found, marked = 0, -1
-    for line in range(len(listed)):
-        prefetch(history.indptr, listed[min(line + 2 * AHEAD, len(listed) - 1), NODE])
-        soon = min(line + AHEAD, len(listed) - 1)
-        if listed[soon, K] == 0 and len(known.indptr):
-            prefetch(known.table, listed[soon, START] * 5)
-            prefetch(known.table, listed[soon, STOP] * 5 - 1)
-        else:
-            prefetch_history(history, history.indptr[listed[soon, NODE]])
-            prefetch_history(history, listed[soon, START])
-
-        i, k, y = listed[line, SAMPLE], listed[line, K], listed[line, NODE]
-        start, stop, tick = listed[line, START], listed[line, STOP], listed[line, TICK]
-        if k == 0 and len(known.indptr):
-            found = _copy(known.table, start, stop, batch.flipped[i], table, found)
-        else:
-            if i != marked:
-                marked = i
-                for entry in range(start, stop):
-                    marks[history.partner[entry]] = entry
-            if not (search.open_only and start <= marks[y] < stop):
-                first = found
-                found = collect(history, search, marks, start, stop, y, tick, table, first)
-                describe(history, table, first, found, k, batch.flipped[i])
-        triads.indptr[i + 1] = found
-    for i in range(len(batch.source)):
-        triads.indptr[i + 1] = max(triads.indptr[i + 1], triads.indptr[i])
-
-
-@inline
-def _copy(
-    known: np.ndarray, start: int, stop: int, flipped: bool, table: np.ndarray, found: int
+    own_filter: np.ndarray,
+    recencies: np.ndarray,
+    legs: np.ndarray,
 ) -> int:
-    for j in range(start, stop):
-        table[found, X_LEG] = known[j, Y_LEG if flipped else X_LEG]
-        table[found, Y_LEG] = known[j, X_LEG if flipped else Y_LEG]
-        table[found, MIDDLE], table[found, TYPE] = known[j, MIDDLE], known[j, TYPE]
-        table[found, CANDIDATE] = 0
-        found += 1
-    return found
+    """Mark each source's partners with their last entry, and look its candidates' partners up.
+
+    A mark counts only if it points into the source's range of entries, so none needs clearing.
+    """
+    indptr, partner, entry_tick = history.indptr, history.partner, history.tick
+    count = 0
+    for i in range(len(source)):
+        if tick[i] == 0:
+            continue
+        for k in range(candidates.shape[1]):
+            prefetch(filters, candidates[i, k] * _WORDS)
+            prefetch(filters, candidates[i, k] * _WORDS + _WORDS // 2)
+            prefetch(entry_tick, indptr[candidates[i, k]])
+            prefetch(partner, indptr[candidates[i, k]])
+        stop = end_before(history, source[i], tick[i])
+        start = max(indptr[source[i]], stop - search.lookback)
+        for word in range(_WORDS):
+            own_filter[word] = 0
+        for entry in range(start, stop):
+            m = partner[entry]
+            marks[m] = entry
+            own_filter[m & (_WORDS - 1)] |= 1 << (m >> 4 & 63)
+
+        for k in range(candidates.shape[1]):
+            y, shared = candidates[i, k], 0
+            for word in range(_WORDS):
+                shared |= own_filter[word] & filters[y, word]
+            if y < 0 or shared == 0 or (search.open_only and start <= marks[y] < stop):
+                continue
+            # Walk back through y's events. An insertion sort keeps the H most recent triads.
+            last = end_before(history, y, tick[i])
+            kept, cutoff = 0, -1  # once H are kept, a further one must be after the cutoff
+            for y_leg in range(last - 1, max(indptr[y], last - search.lookback) - 1, -1):
+                x_leg = marks[partner[y_leg]]
+                if not start <= x_leg < stop:
+                    continue
+                if entry_tick[y_leg] <= cutoff:
+                    break
+                recency = min(entry_tick[x_leg], entry_tick[y_leg])
+                j = 0
+                while j < kept and legs[count + j, X_LEG] != x_leg:
+                    j += 1
+                if j < kept or recency <= cutoff:
+                    continue
+                kept = min(kept + 1, search.max_triads)
+                j = kept - 1
+                legs[count + j, SAMPLE], legs[count + j, CANDIDATE] = i, k
+                while j > 0 and recencies[j - 1] < recency:
+                    legs[count + j, X_LEG] = legs[count + j - 1, X_LEG]
+                    legs[count + j, Y_LEG] = legs[count + j - 1, Y_LEG]
+                    recencies[j] = recencies[j - 1]
+                    j -= 1
+                legs[count + j, X_LEG], legs[count + j, Y_LEG], recencies[j] = x_leg, y_leg, recency
+                if kept == search.max_triads:
+                    cutoff = recencies[kept - 1]
+            count += kept
+    return count

@@ -1,102 +1,99 @@
-"""Candidate triads: middle nodes that met both ends of a pair strictly before its time."""
+"""The triads of a batch: middle nodes that met both ends of a pair strictly before its time."""
 
 from __future__ import annotations
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from tne_numba.engine.jit import inline
-from tne_numba.engine.schedule import Batch
-from tne_numba.graph.history import History, end_before
+from tne_numba.engine.jit import kernel
+from tne_numba.graph.history import History
+from tne_numba.mtne.sampling import Samples
+from tne_numba.mtne.search import (
+    CANDIDATE,
+    SAMPLE,
+    X_LEG,
+    Y_LEG,
+    Search,
+    find_legs,
+    partner_filters,
+)
 
 # Type 3a + b: the sender x's leg a and the receiver y's leg b are each OUT, IN or BOTH.
 TYPE_NAMES = tuple(
     f"x{sender}m{receiver}y" for sender in ("→", "←", "↔") for receiver in ("←", "→", "↔")
 )
-# The columns of `Triads.table`.
-X_LEG, Y_LEG, MIDDLE, TYPE, CANDIDATE = range(5)
-_RECENCY = MIDDLE  # what that column holds while the lines are being ordered
-
-
-class Search(NamedTuple):
-    """The limits of the search."""
-
-    max_triads: int  # H
-    lookback: int  # how many of a node's latest events are searched
-    open_only: bool  # whether two ends that have met within those events have no triads
+X_MIDDLE, Y_MIDDLE, TYPE = 4, 5, 6  # the columns of `Triads.table` after those of the search
+_COLUMNS = 7
 
 
 class Triads(NamedTuple):
-    """The triads of a batch: sample i's are lines `indptr[i]:indptr[i + 1]` of `table`.
+    """Sample i's triads are rows `indptr[i]:indptr[i + 1]` of the other arrays.
 
-    A line holds the source's and the candidate's last history entry with the middle node, that
-    node, the type as seen from the event's sender, and the candidate's k.
+    A row of `table` holds the sample, its candidate's k, the source's and the candidate's last
+    history entry with the middle node, that node as each leg's far end, and the type as seen from
+    the event's sender.
     """
 
     indptr: np.ndarray
     table: np.ndarray
+    x_ages: np.ndarray  # float32: the ages of the source's leg's latest events, padded with ∞
+    y_ages: np.ndarray  # likewise for the candidate's leg
 
 
-@inline
-def candidate(batch: Batch, i: int, k: int) -> int:
-    """Sample i's true target for k = 0, then its negatives."""
-    return batch.target[i] if k == 0 else batch.negatives[i, k - 1]
+class TriadFinder:
+    """Gives each candidate of a batch its at most H most recent triads. Any thread may call it.
+
+    A triad is as recent as the older of its two legs. `clock` is the time of each tick.
+    """
+
+    def __init__(self, history: History, clock: np.ndarray, search: Search) -> None:
+        self.history, self.clock, self.search = history, clock, search
+        self._filters = partner_filters(history)
+        self._thread = threading.local()
+
+    def __call__(self, samples: Samples) -> Triads:
+        legs = self.find_legs(samples) if self.search.max_triads else np.empty((0, 4), np.int32)
+        indptr = np.zeros(len(samples.source) + 1, np.int32)
+        ages = np.full((2, len(legs), self.search.max_repeats), np.inf, np.float32)
+        table = np.empty((len(legs), _COLUMNS), np.int32)
+        _describe(
+            legs, samples.tick, samples.flipped, self.history, self.clock, indptr, table, ages
+        )
+        return Triads(np.cumsum(indptr, out=indptr), table, ages[0], ages[1])
+
+    def find_legs(self, samples: Samples) -> np.ndarray:
+        """int32 rows (SAMPLE, CANDIDATE, X_LEG, Y_LEG) of the triads, sorted by the first two."""
+        scratch = vars(self._thread)
+        if not scratch:
+            scratch["marks"] = np.full(len(self._filters), -1, np.int32)
+        return find_legs(samples, self.history, self._filters, self.search, scratch["marks"])
 
 
-@inline
-def collect(
+@kernel
+def _describe(
+    legs: np.ndarray,
+    tick: np.ndarray,
+    flipped: np.ndarray,
     history: History,
-    search: Search,
-    marks: np.ndarray,
-    start: int,
-    stop: int,
-    y: int,
-    tick: int,
+    clock: np.ndarray,
+    counts: np.ndarray,
     table: np.ndarray,
-    first: int,
-) -> int:
-    """Walk back through y's events, keeping its most recent triads in order from line `first`."""
-    last = end_before(history, y, tick)
-    found, full = first, first + search.max_triads
-    cutoff = -1  # once H are kept, the tick that a further one must beat
-    for y_leg in range(last - 1, max(history.indptr[y], last - search.lookback) - 1, -1):
-        middle = history.partner[y_leg]
-        x_leg = marks[middle]
-        if not start <= x_leg < stop:
-            continue
-        if history.tick[y_leg] <= cutoff:
-            break
-        recency = min(history.tick[x_leg], history.tick[y_leg])
-        if recency <= cutoff or _is_kept(table, first, found, x_leg):
-            continue
-        found = min(found + 1, full)
-        j = found - 1
-        while j > first and table[j - 1, _RECENCY] < recency:
-            for column in (X_LEG, Y_LEG, _RECENCY):
-                table[j, column] = table[j - 1, column]
-            j -= 1
-        table[j, X_LEG], table[j, Y_LEG], table[j, _RECENCY] = x_leg, y_leg, recency
-        if found == full:
-            cutoff = table[full - 1, _RECENCY]
-    return found
-
-
-@inline
-def _is_kept(table: np.ndarray, first: int, found: int, x_leg: int) -> bool:
-    j = first
-    while j < found and table[j, X_LEG] != x_leg:
-        j += 1
-    return j < found
-
-
-@inline
-def describe(
-    history: History, table: np.ndarray, first: int, last: int, k: int, flipped: bool
+    ages: np.ndarray,
 ) -> None:
-    """Complete the lines that `collect` kept for candidate k."""
-    for j in range(first, last):
-        a, b = history.leg[table[j, X_LEG]], history.leg[table[j, Y_LEG]]
-        table[j, MIDDLE] = history.partner[table[j, X_LEG]]
-        table[j, TYPE] = 3 * b + a if flipped else 3 * a + b
-        table[j, CANDIDATE] = k
+    """Fill in each triad's row and ages, and count sample i's triads at i + 1."""
+    for j in range(len(legs)):
+        i = legs[j, SAMPLE]
+        counts[i + 1] += 1
+        table[j, SAMPLE], table[j, CANDIDATE] = i, legs[j, CANDIDATE]
+        a, b = history.leg[legs[j, X_LEG]], history.leg[legs[j, Y_LEG]]
+        table[j, TYPE] = 3 * b + a if flipped[i] else 3 * a + b
+        for end in range(2):
+            entry = legs[j, X_LEG + end]
+            table[j, X_LEG + end], table[j, X_MIDDLE + end] = entry, history.partner[entry]
+            for event in range(ages.shape[2]):
+                ages[end, j, event] = clock[tick[i]] - clock[history.tick[entry]]
+                entry = history.previous[entry]
+                if entry < 0:
+                    break
