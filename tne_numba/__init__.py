@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from tne_numba.base.capabilities import FiltersByTime as FiltersByTime
     from tne_numba.base.lookup import NodeVectors as NodeVectors
     from tne_numba.base.model import load as load
+    from tne_numba.base.model import updating as updating
     from tne_numba.bidne.estimator import BiDNE as BiDNE
     from tne_numba.classify.estimator import NodeClassifier as NodeClassifier
     from tne_numba.errors import InputError as InputError
@@ -21,11 +23,13 @@ if TYPE_CHECKING:
     from tne_numba.io.labels import read_labels as read_labels
     from tne_numba.io.reader import read_events as read_events
     from tne_numba.mtne.estimator import MTNE as MTNE
+    from tne_numba.registry import register_model as register_model
 
 # Names load on first use, so that `tne --help` waits for neither Numba nor pandas.
 _HOMES = {
     "BiDNE": "bidne.estimator",
     "Events": "graph.events",
+    "FiltersByTime": "base.capabilities",
     "Forecaster": "forecast.estimator",
     "InputError": "errors",
     "MTNE": "mtne.estimator",
@@ -37,6 +41,8 @@ _HOMES = {
     "load": "base.model",
     "read_events": "io.reader",
     "read_labels": "io.labels",
+    "register_model": "registry",
+    "updating": "base.model",
 }
 _PACKAGES = ("baselines", "datasets", "evaluation", "plots")
 __all__ = list(_HOMES)

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from tne_numba.base.model import Model
 from tne_numba.base.params import whole
-from tne_numba.base.ranking import nearest, ranking_frame
+from tne_numba.base.ranking import most_popular, pair_matrix, ranking_table
+from tne_numba.base.recommender import Ids, Ranker, Recommender, Request
+from tne_numba.engine.neighbours import NeighbourIndex
+from tne_numba.engine.topk import Ranking
 from tne_numba.engine.trainer import ensure_finite
+from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError
 from tne_numba.io.frames import as_events
 from tne_numba.io.model_file import Saved
 
-Ids = Iterable[Any] | str | int
 
-
-class EmbeddingModel(Model):
+class EmbeddingModel(Recommender):
     """A model whose result is a vector per node.
 
     Attributes:
@@ -40,27 +41,22 @@ class EmbeddingModel(Model):
         """The table that `tne embed` writes: node, dim_0, dim_1, …"""
         return vector_frame({"node": self.nodes_}, self.embedding_)
 
-    def most_similar(self, nodes: Ids | None = None, k: int = 10) -> pd.DataFrame:
-        """Each node's k nearest nodes: node, rank, candidate and score (−distance²)."""
-        return self._rank(nodes, k)
-
-    def recommend(
-        self, nodes: Ids | None = None, k: int = 10, new_only: bool = False
+    def most_similar(
+        self, nodes: Ids | None = None, k: int = 10, *, exact: bool = False
     ) -> pd.DataFrame:
-        """Each node's k likeliest partners: node, rank, candidate and score (−distance²).
+        """Each node's k nearest nodes: node, rank, candidate and score (−distance²).
 
-        In a bipartite network only targets are candidates. With `new_only`, nodes that were ever
-        linked to the node, in either direction, are left out.
+        For many nodes of a large network the search is approximate, unless `exact`.
         """
-        check_is_fitted(self)
-        is_target = self.events_.is_target
-        if nodes is None and is_target is not None:
-            nodes = self.nodes_[~is_target]
-        linked = self.events_.adjacency() if new_only else None
-        return self._rank(nodes, k, exclude=linked, allowed=is_target)
+        whole(1).check("k", k)
+        rows, n = self._rows(nodes), len(self.nodes_)
+        itself = pair_matrix(np.arange(len(rows)), rows, (len(rows), n))
+        rank = self._nearest(Request(rows, itself, np.ones(n, bool), min(k, n), False, exact, None))
+        with Workers(self.n_jobs) as workers:
+            return ranking_table(self.nodes_[rows], self.nodes_, *rank(rows, itself, workers))
 
     def score(self, events: Any, y: None = None) -> float:
-        """How well the vectors foretell `events`, for parameter searches: 0.5 is chance, 1 perfect.
+        """How well the vectors predict `events`, for parameter searches: 0.5 is chance, 1 perfect.
 
         The share of events whose target is nearer to the source than a random node is; ties count
         half. Events with an end that the model has not seen are left out.
@@ -91,11 +87,30 @@ class EmbeddingModel(Model):
         check_is_fitted(self)
         return np.arange(len(self.nodes_)) if nodes is None else self.events_.index.rows(nodes)
 
-    def _rank(self, nodes: Ids | None, k: int, **limits: Any) -> pd.DataFrame:
-        whole(1).check("k", k)
-        rows = self._rows(nodes)
-        found = nearest(self.embedding_, rows, k, n_jobs=getattr(self, "n_jobs", 1), **limits)
-        return ranking_frame(self.nodes_, rows, *found)
+    def _ranker(self, request: Request) -> Ranker:
+        """By distance. A newcomer has no vector, and gets the nodes that are popular lately."""
+        nearest = self._nearest(request)
+
+        def rank(rows: np.ndarray, excluded: sparse.csr_array, workers: Workers) -> Ranking:
+            best, scores = nearest(rows, excluded, workers)
+            if len(new := np.flatnonzero(rows < 0)):
+                best[new], scores[new] = most_popular(
+                    self.events_, request.allowed, excluded[new], request.k
+                )
+            return best, scores
+
+        return rank
+
+    def _nearest(self, request: Request) -> Ranker:
+        """The nearest allowed vectors, with scores −distance²."""
+        vectors = self.embedding_
+        index = NeighbourIndex(vectors, np.flatnonzero(request.allowed))
+        if not request.exact:
+            with Workers(self.n_jobs) as workers:
+                index.cluster(request.rows, request.k, request.excluded, workers)
+        return lambda rows, excluded, workers: index.search(
+            vectors, request.k, workers, excluded, rows
+        )
 
     def _check_result(self) -> None:
         # Squares too must be finite, or no distance would be.

@@ -37,6 +37,11 @@ def total(vector: Any) -> float:
     return vector.sum()
 
 
+def smallest(vector: Any) -> float:
+    """The least of a loaded vector's elements."""
+    return vector.min()
+
+
 def prefetch(array: np.ndarray, position: int) -> None:
     """Hint that `array.flat[position]` is needed soon. Any position is safe."""
 
@@ -68,8 +73,9 @@ def _type_store(context: Any) -> Any:
     return lambda matrix, row, column, vector: types.none if matrix.layout == "C" else None
 
 
+@type_callable(smallest)
 @type_callable(total)
-def _type_total(context: Any) -> Any:
+def _type_reduce(context: Any) -> Any:
     return lambda vector: vector.dtype
 
 
@@ -106,13 +112,19 @@ def _pick(builder: Any, vector: Any, positions: Any) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
-@lower_builtin(total, _Vector)
-def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _reduce(context: Any, builder: Any, signature: Any, args: Any, add: bool) -> Any:
     vector = args[0]
     while (half := vector.type.count // 2) >= 1:
-        low, high = range(half), range(half, 2 * half)
-        vector = builder.fadd(_pick(builder, vector, low), _pick(builder, vector, high))
+        low, high = (_pick(builder, vector, range(start, start + half)) for start in (0, half))
+        if add:
+            vector = builder.fadd(low, high)
+        else:
+            vector = builder.select(builder.fcmp_ordered("<", low, high), low, high)
     return builder.extract_element(vector, _I32(0))
+
+
+lower_builtin(total, _Vector)(partial(_reduce, add=True))
+lower_builtin(smallest, _Vector)(partial(_reduce, add=False))
 
 
 def _hint(context: Any, builder: Any, signature: Any, args: Any, write: int) -> Any:
