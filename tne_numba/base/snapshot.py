@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from fractions import Fraction
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from tne_numba.base.embedding import EmbeddingModel, Ids, vector_frame
 from tne_numba.base.params import POSITIVE, Rule, either, one_of, whole
+from tne_numba.changes import displacement
 from tne_numba.changes.communities import track_communities
+from tne_numba.changes.dates import snapshot_number
+from tne_numba.changes.detection import ChangeDetection
+from tne_numba.changes.lifecycle import community_events
 from tne_numba.engine.trainer import Trainer, ensure_finite
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
@@ -24,6 +27,7 @@ from tne_numba.io.model_file import Saved
 
 _LOG = logging.getLogger("tne_numba")
 _SPAN = Rule(lambda value: isinstance(value, str), "a span such as '30D', '4 steps' or 'month'")
+_TOP = either(whole(1), one_of(None))
 
 
 class SnapshotModel(EmbeddingModel):
@@ -31,7 +35,8 @@ class SnapshotModel(EmbeddingModel):
 
     A subclass takes the parameters `snapshots` and `stride` (see `graph.snapshots.cut`) and writes
     `_embed`. Only active nodes' rows are stored: a silent node keeps its latest vector, and one
-    that has yet to appear gets zeros. Snapshots count from 0, or from the end if negative.
+    that has yet to appear gets zeros. A snapshot is given by its number from 0, or from the end
+    if negative, or by a date that lies in it.
 
     Attributes:
         embedding_: Every node's vector at the last snapshot.
@@ -64,14 +69,14 @@ class SnapshotModel(EmbeddingModel):
             for labels, index in zip(self._community_labels(), indexes, strict=True)
         ]
 
-    def transform(self, nodes: Ids, snapshot: int = -1) -> np.ndarray:
+    def transform(self, nodes: Ids, snapshot: Any = -1) -> np.ndarray:
         """The vectors of these ids at a snapshot, by default the last."""
-        rows, a = self._rows(nodes), self._number(snapshot)
+        rows, a = self._rows(nodes), self.snapshot_number(snapshot)
         return self.embedding_[rows] if a == len(self._vectors) - 1 else self._look_back(rows, a)
 
-    def vectors_at(self, snapshot: int) -> np.ndarray:
+    def vectors_at(self, snapshot: Any) -> np.ndarray:
         """Every node's vector at a snapshot, a row for each of `nodes_`."""
-        count = self._number(snapshot) + 1
+        count = self.snapshot_number(snapshot) + 1
         vectors = np.zeros((self.events_.n_nodes, self._vectors[0].shape[1]), dtype=np.float32)
         for a in range(count):
             vectors[self.graphs_.active(a)] = self._vectors[a]
@@ -98,37 +103,68 @@ class SnapshotModel(EmbeddingModel):
         path = np.concatenate(found)[np.cumsum(active)[steps] - 1]
         return vector_frame({"snapshot": steps, "active": active[steps]}, path)
 
-    def movers(self, a: int = 0, b: int = -1, k: int = 10) -> pd.DataFrame:
-        """The k nodes whose vectors moved furthest between two snapshots: node, distance.
+    def movers(self, a: Any = 0, b: Any = -1, k: int = 10) -> pd.DataFrame:
+        """The k nodes that moved most between two snapshots: node, distance, score.
 
-        Nodes that had yet to appear at the earlier one are left out.
+        `distance` is between a node's two vectors; one that appeared in between starts from its
+        first. The rows are sorted by `score`: the distance times the evidence, as in `moves`, that
+        the node's partners changed in between.
         """
         whole(1).check("k", k)
-        a, b = self._number(a), self._number(b)
-        known = self.graphs_.n_seen[min(a, b)]
-        moved = np.linalg.norm(self.vectors_at(a)[:known] - self.vectors_at(b)[:known], axis=1)
-        top = np.argsort(-moved, kind="stable")[:k]
-        return pd.DataFrame({"node": self.nodes_[top], "distance": moved[top]})
+        a, b = sorted([self.snapshot_number(a), self.snapshot_number(b)])
+        evidence = self._detection(b + 1).node_scores(after=a)
+        return displacement.movers(self.graphs_, self._vectors, a, b, evidence).head(k)
 
     def drift(self) -> pd.DataFrame:
         """How much the network moved on the way into each snapshot from 1 on.
 
-        `nodes` counts those active in it that were seen before; `distance` is the root mean square
-        of their moves; `relative` is that over the same of the distance between two nodes. Near 0
-        the network stood still, and near 1 the vectors are as good as unrelated.
+        `nodes` counts those active in it that were seen before. `distance` is the root mean square
+        of their moves, weighted by their numbers of partners and shrunk where the snapshot is thin.
+        `relative` is that over the root mean square distance between two nodes. Near 0 the network
+        stood still, and near 1 the vectors are as good as unrelated.
         """
-        latest, steps = self.vectors_at(0), []
-        for a, vectors in enumerate(map(np.asarray, self._vectors[1:]), 1):
-            rows = self.graphs_.active(a)
-            known = np.searchsorted(rows, self.graphs_.n_seen[a - 1])
-            moved = spread = 0.0
-            if known:
-                moved = np.sqrt(np.square(vectors[:known] - latest[rows[:known]]).sum() / known)
-                spread = np.sqrt(2 * vectors.var(axis=0).sum())
-            steps.append((a, known, float(moved), float(moved / spread) if spread else 0.0))
-            latest[rows] = vectors
-        columns = ["snapshot", "nodes", "distance", "relative"]
-        return pd.DataFrame(steps, columns=columns).set_index("snapshot")
+        check_is_fitted(self)
+        return displacement.drift(self.graphs_, self._vectors)
+
+    def moves(self, k: int | None = None) -> pd.DataFrame:
+        """Who went from which community to which, and when, by falling score.
+
+        The columns are node, snapshot, time, from_community, to_community and score. `snapshot` is
+        the first in which the node has its new partners, and `time` its start. A node has at most
+        one row.
+
+        Args:
+            k: Give the top k, whatever the evidence. By default, give the moves that are beyond
+                chance and lead to another community; perhaps none.
+        """
+        _TOP.check("k", k)
+        return self._detection().moves(k)
+
+    def change_points(self, k: int | None = None) -> pd.DataFrame:
+        """When unusually many nodes changed partners: snapshot, time, score, by falling score.
+
+        Args:
+            k: Give the top k, whatever the evidence. By default, give those beyond chance.
+        """
+        _TOP.check("k", k)
+        return self._detection().change_points(k)
+
+    def community_events(self, min_size: int = 3) -> pd.DataFrame:
+        """The births, splits, merges and ends of communities, in order of time.
+
+        The columns are snapshot, time, event, community, other and size. A community splits from
+        `other`, or merges into it. Those that never have `min_size` active members are left out.
+        """
+        check_is_fitted(self)
+        whole(1).check("min_size", min_size)
+        return community_events(self.graphs_, self._community_labels(), min_size)
+
+    def snapshot_number(self, snapshot: Any) -> int:
+        """The number from 0 of a snapshot given by number, or by a date that lies in it."""
+        check_is_fitted(self)
+        return snapshot_number(self.graphs_, snapshot)
+
+    _number = snapshot_number
 
     def describe(self) -> dict[str, str]:
         facts, sizes = super().describe(), list(map(len, self._vectors))
@@ -174,12 +210,9 @@ class SnapshotModel(EmbeddingModel):
         self._vectors = vectors
         self.embedding_ = self.vectors_at(-1)
 
-    def _number(self, snapshot: int) -> int:
+    def _detection(self, count: int | None = None) -> ChangeDetection:
         check_is_fitted(self)
-        count = len(self._vectors)
-        if not isinstance(snapshot, Integral) or not -count <= snapshot < count:
-            raise InputError(f"snapshot must be from 0 to {count - 1}, not {snapshot!r:.80}")
-        return int(snapshot) % count
+        return ChangeDetection(self.graphs_, self._community_labels()[:count])
 
     def _stored(self, rows: np.ndarray, a: int) -> tuple[np.ndarray, np.ndarray]:
         """Which of `rows` are active in snapshot a, and the vectors of those."""
