@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 
-def features(events, scales, x, y, t, distance):
+def features(events, scales, x, y, t, directed):
     """`events` are (source, target, time, weight), with both directions of an undirected one."""
     past = sorted((e for e in events if e[2] < t), key=lambda e: e[2])
 
-    def fresh(time):
+    def recency(time):
         return scales[-1] / (t - time)
 
     def between(a, b):
@@ -21,10 +21,13 @@ def features(events, scales, x, y, t, distance):
     def partners(a):
         return {end for e in past if a in e[:2] for end in e[:2]} - {a}
 
+    def latest(entries, end):
+        return list(dict.fromkeys(e[end] for e in sorted(entries, key=lambda e: (-e[2], -e[end]))))
+
     def timeline(entries):
         times = sorted(e[2] for e in entries)
         moments = [*times[:1], *sorted(set(times), reverse=True)[:4]]
-        marks = [fresh(time) for time in moments] + [0] * (5 - len(moments))
+        marks = [recency(time) for time in moments] + [0] * (5 - len(moments))
         marks.append(times.count(times[-1]) if times else 0)
         sums = [10 * sum(e[3] * math.exp((e[2] - t) / s) for e in entries) for s in scales]
         return [len(times), *marks, *sums]
@@ -33,10 +36,7 @@ def features(events, scales, x, y, t, distance):
         firsts = [(a, b, both_ways(a, b)[0][2], 1) for b in partners(a)]
         return between(a, None), between(None, a), firsts
 
-    def kind(a, b):
-        return bool(between(a, b)) + 2 * bool(between(b, a)) - 1
-
-    def turns(a, b):
+    def since_then(a, b):
         if not between(a, b):
             return [0, 0]
         last = between(a, b)[-1][2]
@@ -45,28 +45,47 @@ def features(events, scales, x, y, t, distance):
             for own in (between(a, None), between(None, b))
         ]
 
-    totals, by_scale, by_type = np.zeros(6), np.zeros(len(scales)), np.zeros((2, 9))
+    totals, by_scale = np.zeros(6), np.zeros(len(scales))
     for m in partners(x) & partners(y) if x != y else ():
         near, far, degree = both_ways(x, m), both_ways(y, m), len(partners(m))
-        share = 1 / math.log(degree)
+        share, n_near, n_far = (
+            1 / math.log(degree),
+            *(len(leg) / (2 - directed) for leg in (near, far)),
+        )
         totals += [
             1,
             share,
             100 / degree,
             100 / math.sqrt(len(partners(x)) * len(partners(y))),
-            share * math.log(min(len(near), len(far))),
-            100 * len(near) * len(far) / degree**2,
+            share * math.log(min(n_near, n_far)),
+            100 * n_near * n_far / degree**2,
         ]
         left = 10 * share * np.exp((min(near[-1][2], far[-1][2]) - t) / np.array(scales))
         by_scale += left
-        by_type[:, 3 * kind(x, m) + kind(y, m)] += left[[-1, -3]]
 
-    moment = [fresh(past[-min(k, len(past))][2]) if past else 0 for k in (1, 10, 100, 1000)]
-    vectors = [0, 0, 0] if distance is None else [1, distance, 2 / (distance + 0.05)]
-    back = (y, x) if x != y else (-1, -1)  # a self-loop has one direction
-    pair = timeline(between(x, y)) + timeline(between(*back)) + turns(x, y) + turns(*back)
-    contacts = [*totals, *by_scale, *by_type.ravel()]
-    since = past[len(past) * 9 // 10][2] if past else 0
+    paths = np.zeros(3 + len(scales))
+    ranked = list(dict.fromkeys(m for role in lines(x)[::2] for m in latest(role, 1) if m != x))
+    for m in partners(x) - {y} if x != y else ():
+        for n in partners(m) & partners(y) - {x}:
+            weight = 10 / math.sqrt(len(partners(m)) * len(partners(n)))
+            left = np.exp((both_ways(n, y)[0][2] - t) / np.array(scales))
+            paths += [1, weight, weight / (1 + ranked.index(m)), *weight * left]
+
+    sequence, sent = np.zeros(6), between(x, None)
+    for rank, time in enumerate(sorted({e[2] for e in sent}, reverse=True)):
+        recipients = [e[1] for e in sent if e[2] == time]
+        if y in recipients:
+            sums = np.array([10 * 0.7**rank, 3 * 0.93**rank])
+            first = [0, 0] if sequence[0] else [30 / (1 + rank), len(recipients)]
+            sequence += [*first, *sums, *sums / len(recipients)]
+    senders = latest(between(None, x), 0)
+    reply = 30 / (1 + senders.index(y)) if y in senders and (x != y or not directed) else 0
+
+    back = (y, x) if x != y or not directed else (-1, -1)  # a self-loop has one direction
+    pair = timeline(between(x, y)) + timeline(between(*back)) + since_then(x, y) + since_then(*back)
+    contacts = [*totals, *by_scale, *paths]
+    once = [e for e in past if directed or e[0] <= e[1]]
+    since = once[len(once) * 9 // 10][2] if past else 0
     lately = [sum(e[2] >= since for e in entries) for entries in lines(y)]
     nodes = [value for end in (x, y) for entries in lines(end) for value in timeline(entries)]
-    return np.log1p([*moment, *nodes, *lately, *vectors, *contacts, *pair, x == y])
+    return np.log1p([*nodes, *lately, *contacts, *pair, *sequence, reply, x == y])

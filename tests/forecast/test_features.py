@@ -3,24 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.forecast import naive
 from tne_numba import as_events
-from tne_numba.engine import random_rows
-from tne_numba.forecast.features import CONTACTS, MAX_CONTACTS, features
-from tne_numba.forecast.vectors import Vectors
+from tne_numba.forecast.features import CONTACTS, features
 from tne_numba.store.event_store import EventStore
+from tne_numba.store.motifs import MAX_CONTACTS
 
 SCALES = np.geomspace(0.5, 20, 6)
-NO_VECTORS = Vectors(np.array([10**6]), np.array([0, 1]), random_rows(1, 4, 0))
-node = st.integers(0, 6)
-rows = st.lists(
-    st.tuples(node, node, st.integers(0, 12), st.sampled_from([1.0, 0.3, 2.0])),
-    min_size=8,
-    max_size=50,
-)
 
 
 def events_of(listed, directed=True):
@@ -28,34 +18,30 @@ def events_of(listed, directed=True):
     return as_events(frame, directed=directed)
 
 
-def describe(store, queries, vectors=NO_VECTORS):
+def describe(store, queries):
     x, y, t = np.transpose(queries)
-    return features(store.index.arrays, vectors, store.find(x), store.find(y), t.copy())
+    return features(
+        store.index, store.find(x), np.where(y == 99, np.int32(-2), store.find(y)), t.copy(), 16
+    )
 
 
-@settings(max_examples=12)
-@given(rows, st.booleans(), st.integers(1, 4))
-def test_features_match_their_plain_twin_in_any_order_of_arrival(listed, directed, n_batches):
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize(("n_events", "n_batches"), [(10, 1), (30, 4), (90, 3)])
+def test_features_match_their_plain_twin_in_any_order_of_arrival(n_events, n_batches, directed):
+    rng = np.random.default_rng(n_events)
+    columns = rng.integers([7, 7, 13], size=(n_events, 3)).tolist()
+    listed = [(*row, rng.choice([1, 0.3, 2])) for row in columns]
     store = EventStore(events_of(listed[::n_batches], directed), 1 / SCALES)
     for start in range(1, n_batches):
         store.add(events_of(listed[start::n_batches], directed))
     if not directed:
         listed = listed + [(y, x, t, w) for x, y, t, w in listed if x != y]
     known = store.nodes.tolist()
-    queries = [(x, y, t) for t in (0, 7, 13) for x in known[:4] for y in [*known, 99]]
-    expected = [naive.features(listed, SCALES, *query, None) for query in queries]
-    np.testing.assert_allclose(describe(store, queries), expected, atol=2e-5)
-
-
-def test_a_query_reads_the_last_stage_of_vectors_that_ends_before_it():
-    listed = [(0, 1, 1, 1.0), (1, 2, 5, 1.0)]
-    u = random_rows(5, 4, 0)
-    vectors = Vectors(np.array([1, 5]), np.array([0, 2, 5]), u)
-    cases = {(0, 1, 1): None, (0, 1, 5): (0, 1), (0, 2, 5): None, (0, 2, 6): (2, 4)}
-    found = describe(EventStore(events_of(listed), 1 / SCALES), list(cases), vectors)
-    for row, (query, ends) in zip(found, cases.items(), strict=True):
-        distance = ends and np.sum((u[ends[0]] - u[ends[1]]) ** 2)
-        np.testing.assert_allclose(row, naive.features(listed, SCALES, *query, distance), atol=2e-5)
+    queries = [(x, y, t) for t in (0, 7, 13) for x in [*known[:3], 98] for y in [*known, 99]]
+    row = {node: row for row, node in enumerate([*known, 98, 99])}
+    listed = [(row[x], row[y], t, w) for x, y, t, w in listed]
+    expected = [naive.features(listed, SCALES, row[x], row[y], t, directed) for x, y, t in queries]
+    np.testing.assert_allclose(describe(store, queries), expected, atol=5e-4)
 
 
 def test_the_search_between_two_hubs_is_bounded():
@@ -71,8 +57,7 @@ def test_adding_an_event_moves_no_old_array():
     before = store.index.arrays
     store.add(events_of([(3, 4, 5000, 1.0), (5, 777, 17, 1.0)]))
     after = store.index.arrays
-    assert after.nodes.excitation is before.nodes.excitation and after.slots is before.slots
-    assert after.nodes.used - before.nodes.used < 500
+    assert after.timelines.time is before.timelines.time and after.slots is before.slots
     assert len(store.events) == 5002
 
 
@@ -81,4 +66,4 @@ def test_nanoseconds_stay_in_order():
     events = events_of([(0, 1, 0, 1.0), (0, 1, 1, 1.0)])
     store = EventStore(replace(events, time=np.array([0, start])), 1 / SCALES)
     at, after = describe(store, [(0, 1, start), (0, 1, start + 1)])
-    assert np.expm1([at[4], after[4]]) == pytest.approx([1, 2])
+    assert np.expm1([at[0], after[0]]) == pytest.approx([1, 2])

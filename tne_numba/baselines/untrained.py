@@ -16,20 +16,16 @@ from tne_numba.base.link import LinkModel
 from tne_numba.base.params import Rule, number, one_of
 from tne_numba.engine.jit import kernel
 from tne_numba.engine.workers import Workers
+from tne_numba.store.activity import recent_partners
 from tne_numba.store.candidates import Pairs, top_candidates
-from tne_numba.store.index import (
-    MET,
-    RECEIVED,
-    SENT,
-    IndexArrays,
-    degree,
-    fewer_partners,
-    leg,
-    node_entries,
-)
-from tne_numba.store.pairs import pair_line
-from tne_numba.store.timelines import before
+from tne_numba.store.index import MET, RECEIVED, SENT, IndexArrays, degree, leg, node_entries
+from tne_numba.store.motifs import PATH_WEIGHT, motif_counts
+from tne_numba.store.timelines import chunks
 
+_PATH_WIDTH = 128  # each step of a path takes so many of a node's latest partners
+_SHARE = number(0, 1)
+_FLAG = Rule(lambda value: isinstance(value, bool), "True or False")
+_SHARE_OR_NONE = Rule(lambda value: value is None or _SHARE.holds(value), "None or from 0 to 1")
 MEMORIES = ("unlimited", "window", "interval", "frequent")
 
 
@@ -57,18 +53,38 @@ class _Untrained(LinkModel):
             owner, reached = np.arange(len(rows)), rows
             for _ in range(self._hops):
                 which, reached = index.partners(reached)
-                owner = owner[which]
+                keys = np.unique(owner[which].astype(np.int64) << 32 | reached)
+                owner, reached = keys >> 32, keys.astype(np.int32)
                 found.append((owner, reached))
             owners, targets = zip(*found, strict=True)
             return np.concatenate(owners), np.concatenate(targets)
 
         return candidates
 
-    def _pair_history(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
-        """Rows: the pair's number of events, its last one's age, and the target's last one's."""
-        found = np.empty((3, len(source)))
-        _look_up(self.store_.index.arrays, source, target, time, found)
-        return found
+    def _history(self, start: np.ndarray, stop: np.ndarray, time: np.ndarray) -> Pairs:
+        """How many entries each range has, and the age of its last."""
+        last = self.store_.index.timelines.time[stop - 1]
+        return stop - start, np.where(stop > start, time - last, np.inf)
+
+    def _pair_history(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> Pairs:
+        return self._history(*self.store_.index.pair_entries(source, target, time), time)
+
+    def _window_start(self, time: np.ndarray, share: float) -> np.ndarray:
+        """When the latest `share` of the events before each time began."""
+        times = self.store_.index.times
+        seen = np.searchsorted(times, time)
+        return times[np.minimum((1 - share) * seen, np.maximum(seen - 1, 0)).astype(int)]
+
+    def _popularity(self, target: np.ndarray, time: np.ndarray, share: float) -> np.ndarray:
+        return recent_partners(self.store_.index, target, time, self._window_start(time, share))
+
+    def _times_popularity(
+        self, evidence: np.ndarray, target: np.ndarray, time: np.ndarray, share: float | None
+    ) -> np.ndarray:
+        """The product, in which popularity also ranks the pairs that have no evidence."""
+        if share is None:
+            return evidence
+        return (evidence + 1e-4) * (1 + self._popularity(target, time, share))
 
 
 class EdgeBank(_Untrained):
@@ -86,7 +102,7 @@ class EdgeBank(_Untrained):
         self.memory = memory
 
     def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
-        count, age, _ = self._pair_history(source, target, time)
+        count, age = self._pair_history(source, target, time)
         remembered = count > 0
         if self.memory != "unlimited":
             times = self.events_.time
@@ -115,12 +131,26 @@ class EdgeBank(_Untrained):
 
 
 class Recency(_Untrained):
-    """Pairs by how lately they met; after them, other pairs by how lately the target received."""
+    """Pairs by how lately they met; after them, other pairs by how lately the target received.
+
+    Args:
+        either_way: Whether events from the target count too: to the source, and to anyone.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"either_way": _FLAG}
+
+    def __init__(self, either_way: bool = False) -> None:
+        self.either_way = either_way
 
     def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
-        count, *ages = self._pair_history(source, target, time)
-        pair, node = 1 / (1 + np.log1p(np.array(ages) / self.step_))
-        return np.where(count > 0, 1 + pair, node)
+        index, ages = self.store_.index, np.full((2, len(source)), np.inf)
+        for x, y, role in [(source, target, RECEIVED), (target, source, SENT)][
+            : 1 + self.either_way
+        ]:
+            of_node = self._history(*index.node_entries(target, role, time), time)[1]
+            ages = np.minimum(ages, [self._pair_history(x, y, time)[1], of_node])
+        pair, node = 1 / (1 + np.log1p(ages / self.step_))
+        return np.where(pair > 0, 1 + pair, node)
 
 
 class Activity(_Untrained):
@@ -130,62 +160,107 @@ class Activity(_Untrained):
         share: That part, as a share of all events so far.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {"share": number(0, 1)}
+    _rules: ClassVar[dict[str, Rule]] = {"share": _SHARE}
     _hops = 0
 
     def __init__(self, share: float = 0.1) -> None:
         self.share = share
 
     def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
-        times = self.store_.index.times
-        seen = np.searchsorted(times, time)
-        since = times[np.minimum((1 - self.share) * seen, np.maximum(seen - 1, 0)).astype(int)]
-        counts = np.empty(len(target))
-        _count_between(self.store_.index.arrays, target, since, time, counts)
-        return counts if self.store_.directed else counts / 2
+        index, counts = self.store_.index, np.zeros(len(target))
+        since = np.minimum(self._window_start(time, self.share), time)
+        for role in (SENT, RECEIVED)[: 1 + index.directed]:
+            first, last = (index.node_entries(target, role, t)[1] for t in (since, time))
+            counts += last - first
+        return counts
+
+
+class Popularity(Activity):
+    """The target's number of distinct partners in the latest part of the history.
+
+    Args:
+        share: That part, as a share of all events so far.
+    """
+
+    def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
+        return self._popularity(target, time, self.share)
 
 
 class AdamicAdar(_Untrained):
-    """Σ 1 / log(degree) over the contacts that two nodes share (Adamic and Adar 2003)."""
+    """Σ 1 / log(degree) over the contacts that two nodes share (Adamic and Adar 2003).
 
+    Args:
+        share: Only contacts count that both nodes met in this latest share of the events.
+        popularity: If given, the sum is multiplied by 1 + `Popularity` with this share.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"share": _SHARE, "popularity": _SHARE_OR_NONE}
     _hops = 2
 
+    def __init__(self, share: float = 1.0, popularity: float | None = None) -> None:
+        self.share, self.popularity = share, popularity
+
     def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
-        sums = np.zeros(len(source))
-        _adamic_adar(self.store_.index.arrays, source, target, time, sums)
-        return sums
+        sums, max_age = np.zeros(len(source)), (time - self._window_start(time, self.share)) * 1.0
+        for part in chunks(len(source), 1024):
+            queries = source[part].astype(np.int64), target[part].astype(np.int64), time[part]
+            _adamic_adar(self.store_.index.arrays, *queries, max_age[part], sums[part])
+        return self._times_popularity(sums, target, time, self.popularity)
 
 
-@kernel
-def _look_up(
-    index: IndexArrays, source: np.ndarray, target: np.ndarray, time: np.ndarray, found: np.ndarray
-) -> None:
-    for i in range(len(source)):
-        start, stop = before(index.pairs, pair_line(index.slots, source[i], target[i]), time[i])
-        found[0, i] = stop - start
-        found[1, i] = time[i] - index.pairs.time[stop - 1] if stop > start else np.inf
-        start, stop = node_entries(index, target[i], RECEIVED, time[i])
-        found[2, i] = time[i] - index.nodes.time[stop - 1] if stop > start else np.inf
+class ThreeStepPaths(_Untrained):
+    """Σ 1 / √(degree(m) · degree(m′)) over the paths x – m – m′ – y, times the target's popularity.
+
+    It stands in for `AdamicAdar` in a bipartite network, where two sides share no contact. Each
+    step takes a node's 128 latest partners.
+
+    Args:
+        popularity: The sum is multiplied by 1 + `Popularity` with this share, unless it is None.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"popularity": _SHARE_OR_NONE}
+    _hops = 3
+
+    def __init__(self, popularity: float | None = 0.1) -> None:
+        self.popularity = popularity
+
+    def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
+        sums = np.empty(len(source))
+        for part in chunks(len(source), 1 << 14):
+            queries = source[part], target[part], time[part]
+            sums[part] = motif_counts(self.store_.index, *queries, _PATH_WIDTH)[:, PATH_WEIGHT]
+        return self._times_popularity(sums / 10, target, time, self.popularity)
 
 
-@kernel
-def _count_between(
-    index: IndexArrays, node: np.ndarray, since: np.ndarray, time: np.ndarray, counts: np.ndarray
-) -> None:
-    for i in range(len(node)):
-        counts[i] = 0
-        for role in (SENT, RECEIVED):
-            stop = node_entries(index, node[i], role, time[i])[1]
-            counts[i] += max(stop - node_entries(index, node[i], role, since[i])[1], 0)
+def reference_rules(bipartite: bool) -> dict[str, list[LinkModel]]:
+    """For each kind of rule, the settings to choose among on validation data."""
+    rules: dict[str, list[LinkModel]] = {
+        "recency": [Recency(), Recency(either_way=True)],
+        "popularity": [Popularity(share) for share in (0.01, 0.03, 0.1, 0.3, 1.0)],
+    }
+    if bipartite:
+        rules["three-step paths"] = [ThreeStepPaths(share) for share in (None, 0.03, 0.1, 0.3)]
+    else:
+        settings = (1.0, None), (0.3, None), (1.0, 0.03), (1.0, 0.3), (0.3, 0.1)
+        rules["Adamic-Adar"] = [AdamicAdar(*setting) for setting in settings]
+    return rules
 
 
 @kernel
 def _adamic_adar(
-    index: IndexArrays, source: np.ndarray, target: np.ndarray, time: np.ndarray, sums: np.ndarray
+    index: IndexArrays,
+    source: np.ndarray,
+    target: np.ndarray,
+    time: np.ndarray,
+    max_age: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     for i in range(len(source)):
-        start, stop, other = fewer_partners(index, source[i], target[i], time[i])
+        x, y, t = source[i], target[i], time[i]
+        if degree(index, y, t) < degree(index, x, t):
+            x, y = y, x
+        start, stop = node_entries(index, x, MET, t)
         for entry in range(start, stop):
-            middle = index.nodes.label[entry]
-            if middle != other and leg(index, other, middle, time[i])[0] >= 0:
-                sums[i] += 1 / math.log(max(degree(index, middle, time[i]), 2))
+            m = np.int64(index.timelines.label[entry])
+            if m != y and leg(index, y, m, t)[1] <= max_age[i] >= leg(index, x, m, t)[1]:
+                sums[i] += 1 / math.log(max(degree(index, m, t), 2))

@@ -152,7 +152,7 @@ class Forecaster(LinkModel):
         )
 
     def _sampler(self, seed: int) -> Sampler:
-        return Sampler(self.events_, self.store_.index.arrays, self._features, seed)
+        return Sampler(self.events_, self.store_.index, self._features, seed)
 
     def _learn_next_event(
         self, settings: TrainingSettings, trainer: Trainer, bar: Any
@@ -177,7 +177,7 @@ class Forecaster(LinkModel):
         index = self.store_.index
         last = index.times.take(np.searchsorted(index.times, time) - 1, mode="clip")
         time = np.minimum(time, after(last, self.patience_))
-        return features(index.arrays, self.vectors_, source, target, time)
+        return features(index, source, target, time, 8)
 
     def _ways(self, source: np.ndarray, target: np.ndarray, time: Any) -> list[Pairs]:
         """The directions whose scores are averaged: an undirected event has both."""

@@ -17,8 +17,7 @@ from tne_numba.store.index import IndexArrays, degree, leg
 PARTS = {
     "baseline": features.SOURCE,
     "source activity": features.TARGET,
-    "target activity": features.VECTORS,
-    "vectors": features.CONTACTS,
+    "target activity": features.CONTACTS,
     "shared contacts": features.PAIR,
     "pair history": features.N_FEATURES,
 }
@@ -63,7 +62,7 @@ def shared_contacts(store: EventStore, x: int, y: int, time: Any) -> pd.DataFram
         owner, partner = index.partners(np.array([x, y]))
         both = np.intersect1d(partner[owner == 0], partner[owner == 1])
     found = np.empty((len(both), 5))
-    _look_up(index.arrays, x, y, both, time, found)
+    _look_up(index.arrays, int(x), int(y), both.astype(np.int64), time, found)
     known = np.flatnonzero((found[:, 0] >= 0) & (found[:, 2] >= 0))
     known = known[np.argsort(found[known, 4], kind="stable")]
     table = {"contact": store.nodes[both[known]]}

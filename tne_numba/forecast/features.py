@@ -1,170 +1,243 @@
 """What the forecaster knows of a pair (x, y) at time t, from events strictly before t.
 
 Every feature is log(1 + q) of a quantity q ≥ 0 that is 0 where there is no history. An age
-enters as its *freshness*, the longest time scale over the age, so that no unit shows.
+enters as its *recency*, the longest time scale over the age, so that no unit shows.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.forecast.vectors import REACH, Vectors, distance_at
-from tne_numba.store.index import MET, RECEIVED, SENT, IndexArrays, degree, fewer_partners, leg
-from tne_numba.store.pairs import pair_line
-from tne_numba.store.timelines import Timelines, before, decay, through
+from tne_numba.engine.simd import SIMD_WIDTH, store
+from tne_numba.store.index import EventIndex, IndexArrays, node_line, pair_line
+from tne_numba.store.motifs import N_SCALES, motif_counts
+from tne_numba.store.timelines import Timelines, before, chunks, decayed_simd, search
 
-N_SCALES = 6
-MAX_CONTACTS = 128  # shared contacts are sought among so many of the latest partners
+_SCALES = [f"decayed_{scale}" for scale in range(N_SCALES)]
+# A timeline's columns: its count; the recency of its first entry, and of its last four distinct
+# times; how many entries share the last time; and its decayed sum at each time scale.
+_TIMELINE = ["count", "first", "last", "last_2", "last_3", "last_4", "ties", *_SCALES]
+_ROLES = ("sent", "received", "met")
 
-# A timeline's columns: its count; the freshness of its first entry, and of its last four
-# distinct times; how many entries share the last time; and its Hawkes sum at each time scale.
-_LINE = 7 + N_SCALES
-# The groups of columns, by their first.
-MOMENT = 0  # the freshness of the network's last, 10th-last, 100th-last and 1000th-last event
-SOURCE = MOMENT + 4  # three timelines: SENT, RECEIVED, MET
-TARGET = SOURCE + 3 * _LINE  # likewise
-_LATELY = TARGET + 3 * _LINE  # the target's entries during the last tenth of the network's events
-VECTORS = _LATELY + 3  # whether both have a vector; their distance, and its inverse
-CONTACTS = VECTORS + 3  # six indices of shared contacts; triads by scale; by type, at two scales
-PAIR = CONTACTS + 6 + N_SCALES + 2 * 9  # two timelines; four turns; whether x is y
-N_FEATURES = PAIR + 2 * _LINE + 5
 
-SOURCE_DEGREE = SOURCE + MET * _LINE
-PAIR_BACK = PAIR + _LINE  # the count of events from y to x
-ALLOCATION = CONTACTS + 2  # 100 · Σ 1 / degree over the shared contacts
-_BY_SCALE, _BY_TYPE = CONTACTS + 6, CONTACTS + 6 + N_SCALES
-_FRESHEST = 1e15
+def _names(prefixes: Sequence[str], endings: Sequence[str]) -> list[str]:
+    return [f"{prefix}_{ending}" for prefix in prefixes for ending in endings]
+
+
+_GROUPS = {
+    "source activity": _names(_names(["source"], _ROLES), _TIMELINE),
+    "target activity": [
+        *_names(_names(["target"], _ROLES), _TIMELINE),
+        *_names(["target_lately"], _ROLES),  # entries during the last tenth of all events
+    ],
+    "shared contacts": [  # the columns of `motif_counts`
+        *("triads", "adamic_adar", "allocation", "cosine", "strength", "flow"),
+        *_names(["triads"], _SCALES),
+        *("paths", "path_weight", "recent_paths", *_names(["paths"], _SCALES)),
+    ],
+    "pair history": [
+        *_names(["pair", "back"], _TIMELINE),  # from x to y, and from y to x
+        *_names(["pair", "back"], ["since_sent", "since_received"]),  # 100 / (1 + later events)
+        *_names(["sequence"], ["rank", "recipients", "fast", "slow", "fast_share", "slow_share"]),
+        "reply_rank",
+        "self_loop",
+    ],
+}
+NAMES = tuple(name for names in _GROUPS.values() for name in names)
+GROUPS = {
+    group: slice(NAMES.index(names[0]), NAMES.index(names[-1]) + 1)
+    for group, names in _GROUPS.items()
+}
+N_FEATURES, _LINE = len(NAMES), len(_TIMELINE)
+SOURCE, TARGET, CONTACTS, PAIR = (columns.start for columns in GROUPS.values())
+SOURCE_DEGREE, PAIR_BACK, ALLOCATION, PATHS, _LATELY, _SINCE, _SEQUENCE, _REPLY = map(
+    NAMES.index,
+    (
+        *("source_met_count", "back_count", "allocation", "paths"),
+        *("target_lately_sent", "pair_since_sent", "sequence_rank", "reply_rank"),
+    ),
+)
+_MAX_RECENCY = 1e15
+_MEMO = 1023  # a mask: targets' columns are copied from earlier rows, found by these bits
 
 
 def time_scales(time: np.ndarray, step: float) -> np.ndarray:
-    """Scales in even ratios, from twice the usual gap between times to a third of the period."""
-    period = max(float(time[-1]) - float(time[0]), step)
+    """Scales in even ratios, from twice the usual gap between times to a third of the period.
+
+    The period leaves out the first and last 1% of the events, so that a stray date does no harm.
+    """
+    stray = len(time) // 100
+    period = max(float(time[-1 - stray]) - float(time[stray]), step)
     return np.geomspace(min(2 * step, period / 100), period / 3, N_SCALES)
 
 
 def features(
-    index: IndexArrays, vectors: Vectors, source: np.ndarray, target: np.ndarray, time: np.ndarray
+    index: EventIndex,
+    source: np.ndarray,
+    target: np.ndarray,
+    time: np.ndarray,
+    width: int = 0,
+    out: np.ndarray | None = None,
 ) -> np.ndarray:
-    """A float32 row for each (source, target, time). Negative rows are nodes with no history."""
-    found = np.zeros((len(source), N_FEATURES), dtype=np.float32)
-    _describe(index, vectors, source, target, time, found)
-    found += 1
-    return np.log(found, out=found)
+    """A float32 row for each (source, target, time). Negative rows are nodes with no history.
+
+    Consecutive rows with one source and time share their work. `width` bounds the three-step
+    paths, as in `motif_counts`. `out` is a matrix to fill; further columns of it become zero.
+    """
+    out = np.empty((len(source), N_FEATURES), np.float32) if out is None else out
+    memo, stops = np.zeros(_MEMO + 1, np.int32), np.zeros((_MEMO + 2, 4), np.int64)
+    scratch = memo, stops, np.empty((1, SIMD_WIDTH), np.float32)
+    for part in chunks(len(source), 4096):
+        queries, rows = (source[part], target[part], time[part]), out[part]
+        rows.fill(0)
+        memo.fill(-1)
+        _describe(index.arrays, index.times, *queries, *scratch, rows)
+        rows[:, CONTACTS:PAIR] = motif_counts(index, *queries, width, by_type=False)
+        _log1p(rows)
+    return out
 
 
 @kernel
 def _describe(
     index: IndexArrays,
-    vectors: Vectors,
+    all_times: np.ndarray,
     source: np.ndarray,
     target: np.ndarray,
     time: np.ndarray,
-    found: np.ndarray,
+    memo: np.ndarray,
+    stops: np.ndarray,
+    sums: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    lately = time[0] if len(time) else 0
+    """`stops` keeps where the SENT and RECEIVED entries of x, and of each y in `memo`, lie."""
+    timelines, directed, lately = index.timelines, index.directed, all_times[0]
+    times = timelines.time
     for i in range(len(source)):
-        x, y, t, row = source[i], target[i], time[i], found[i]
-        same_source = i > 0 and x == source[i - 1] and t == time[i - 1]
-        if same_source:
-            for column in range(TARGET):
-                row[column] = found[i - 1, column]
-        else:
-            lately = _moment(index, t, row)
-        for line in range(3 if same_source else 0, 6):
-            node, role = (x, line) if line < 3 else (y, line - 3)
-            last = _timeline(index.nodes, 3 * node + role, t, row, SOURCE + line * _LINE)
-            if line >= 3 and last >= 0 and index.nodes.time[last] >= lately:
-                row[_LATELY + role] = last + 1 - before(index.nodes, 3 * y + role, lately)[1]
-        d = distance_at(vectors, x, y, t)
-        if d >= 0:
-            row[VECTORS], row[VECTORS + 1], row[VECTORS + 2] = 1, d, REACH / (d + 0.05)
-        if x != y:
-            _contacts(index, x, y, t, row)
-        _pair(index, x, y, t, row)
+        x, y, t, row = np.int64(source[i]), np.int64(target[i]), time[i], out[i]
+        if i == 0 or t != time[i - 1]:
+            lately = all_times[search(all_times, 0, len(all_times), t, False) * 9 // 10]
+        pair = pair_line(index.slots, x, y, directed)
+        for end in range(3):  # x, y, the pair
+            node, column, slot = (x, SOURCE, _MEMO + 1) if end == 0 else (y, TARGET, y & _MEMO)
+            earlier = i - 1 if end == 0 else memo[slot]
+            if (
+                end < 2
+                and earlier >= 0
+                and time[earlier] == t
+                and node == (target if end else source)[earlier]
+            ):
+                _copy(out[earlier], row, column, CONTACTS if end else TARGET)
+                continue
+            if end == 1:
+                memo[slot] = i
+            for k in range(3 if end < 2 else 2 * (pair >= 0)):
+                lines, line = index.node_lines, node_line(node, k, directed)
+                if end == 2:
+                    lines, line, column = index.pair_lines, pair ^ (k & directed), PAIR
+                start, stop = before(times, lines, line, t)
+                if end < 2 and k < 2:
+                    stops[slot, 2 * k], stops[slot, 2 * k + 1] = start, stop
+                if stop == start:
+                    continue
+                _timeline(timelines, start, stop, t, sums, row[column + k * _LINE :])
+                if end == 1:
+                    row[_LATELY + k] = stop - search(times, start, stop, lately, False)
+                for role in range(2 * (end == 2)):
+                    node = _MEMO + 1 if role == k else slot
+                    first, last = stops[node, 2 * role], stops[node, 2 * role + 1]
+                    since = last - search(times, first, last, times[stop - 1], True)
+                    row[_SINCE + 2 * k + role] = 100 / (1 + since)
+        own = stops[_MEMO + 1]
+        if row[PAIR] > 0:
+            _sequence(times, timelines.label, own[0], own[1], y, row[_SEQUENCE:])
+        if row[PAIR_BACK] > 0:
+            row[_REPLY] = _reply_rank(timelines.label, own[2], own[3], y)
+        row[N_FEATURES - 1] = x == y
 
 
 @inline
-def _freshness(timelines: Timelines, age: float) -> float:
-    return min(1 / (timelines.rates[-1] * age), _FRESHEST)
-
-
-@inline
-def _moment(index: IndexArrays, t: float, row: np.ndarray) -> float:
-    """Describe how busy the whole network is; return when the last tenth of its events began."""
-    start, stop = before(index.network, 0, t)
-    for k, back in enumerate((1, 10, 100, 1000)):
-        if stop > start:
-            age = t - index.network.time[max(stop - back, start)]
-            row[MOMENT + k] = _freshness(index.nodes, age)
-    return index.network.time[start + (stop - start) * 9 // 10] if stop > start else t
-
-
-@inline
-def _timeline(timelines: Timelines, line: int, t: float, row: np.ndarray, column: int) -> int:
-    """Describe one timeline; return its last entry before t, or -1."""
-    start, stop = before(timelines, line, t)
-    if stop == start:
-        return -1
-    row[column] = stop - start
-    row[column + 1] = _freshness(timelines, t - timelines.time[start])
-    entry = stop - 1
+def _timeline(
+    timelines: Timelines, start: int, stop: int, t: float, sums: np.ndarray, row: np.ndarray
+) -> None:
+    """Describe the entries `start:stop`, of which there are some."""
+    times, rates = timelines.time, timelines.rates
+    row[0], row[1] = stop - start, _recency(rates, t - times[start])
+    end = stop
     for k in range(4):
-        moment = timelines.time[entry]
-        row[column + 2 + k] = _freshness(timelines, t - moment)
-        tied = entry > start and timelines.time[entry - 1] == moment
-        entry = (before(timelines, line, moment)[1] if tied else entry) - 1
+        latest = times[end - 1]
+        row[2 + k] = _recency(rates, t - latest)
+        end = search(times, start, end - 1, latest, False)
         if k == 0:
-            row[column + 6] = stop - 1 - entry
-        if entry < start:
+            row[6] = stop - end
+        if end == start:
             break
+    store(sums, 0, 0, 10.0 * decayed_simd(timelines, start, stop, t))
     for scale in range(N_SCALES):
-        left = decay(timelines, scale, t - timelines.time[stop - 1])
-        row[column + 7 + scale] = 10 * timelines.excitation[stop - 1, scale] * left
-    return stop - 1
+        row[7 + scale] = sums[0, scale]
 
 
 @inline
-def _pair(index: IndexArrays, x: int, y: int, t: float, row: np.ndarray) -> None:
-    """The pair's timelines, and its *turns*: how few events each end has had with others since."""
-    line = pair_line(index.slots, x, y)
-    for way in range(2):
-        last = _timeline(index.pairs, line ^ way, t, row, PAIR + way * _LINE)
-        for role in range(2 if last >= 0 else 0):
-            own = 3 * (x if role == way else y) + (SENT if role == 0 else RECEIVED)
-            since = before(index.nodes, own, t)[1] - through(
-                index.nodes, own, index.pairs.time[last]
-            )
-            row[PAIR + 2 * _LINE + 2 * way + role] = 100 / (1 + since)
-    row[N_FEATURES - 1] = x == y
+def _sequence(
+    times: np.ndarray, label: np.ndarray, start: int, stop: int, y: int, row: np.ndarray
+) -> None:
+    """Where y stands in the last 32 messages that x sent. A message is the events of one time."""
+    start, fast, slow = max(start, stop - 256), 10.0, 3.0
+    for rank in range(1, 33):
+        if stop == start:
+            break
+        latest, n_recipients, found = times[stop - 1], 0, False
+        while stop > start and times[stop - 1] == latest:
+            stop, n_recipients, found = stop - 1, n_recipients + 1, found | (label[stop - 1] == y)
+        if found:
+            if row[0] == 0:
+                row[0], row[1] = 30 / rank, n_recipients
+            row[2], row[3] = row[2] + fast, row[3] + slow
+            row[4], row[5] = row[4] + fast / n_recipients, row[5] + slow / n_recipients
+        fast, slow = 0.7 * fast, 0.93 * slow
 
 
 @inline
-def _contacts(index: IndexArrays, x: int, y: int, t: float, row: np.ndarray) -> None:
-    """The triads x – m – y. A triad is as old as the staler of its two legs."""
-    start, stop, other = fewer_partners(index, x, y, t)
-    for entry in range(max(start, stop - MAX_CONTACTS), stop):
-        middle = index.nodes.label[entry]
-        far_kind, far_age, far_count = leg(index, other, middle, t)
-        if far_kind < 0 or middle == other:
-            continue
-        near_kind, near_age, near_count = leg(index, x + y - other, middle, t)
-        kind = 3 * near_kind + far_kind if other == y else 3 * far_kind + near_kind
-        age, n_partners = max(near_age, far_age), degree(index, middle, t)
-        share = 1 / math.log(np.float32(n_partners))
-        row[CONTACTS] += 1
-        row[CONTACTS + 1] += share  # Adamic-Adar
-        row[ALLOCATION] += 100 / n_partners
-        row[CONTACTS + 4] += share * math.log(np.float32(min(near_count, far_count)))
-        row[CONTACTS + 5] += 100 * (near_count / n_partners) * (far_count / n_partners)
-        for scale in range(N_SCALES):
-            excitation = 10 * share * decay(index.nodes, scale, age)
-            row[_BY_SCALE + scale] += excitation
-            if scale in (N_SCALES - 1, N_SCALES - 3):
-                row[_BY_TYPE + kind + (0 if scale == N_SCALES - 1 else 9)] += excitation
-    if row[CONTACTS] > 0:  # the cosine of the two sets of partners
-        row[CONTACTS + 3] = (
-            100 * row[CONTACTS] / math.sqrt((stop - start) * degree(index, other, t))
-        )
+def _reply_rank(label: np.ndarray, start: int, stop: int, y: int) -> float:
+    """30 over y's rank among the senders of the last 64 events to x, told apart by row mod 61."""
+    seen, rank = 0, 1
+    for entry in range(stop - 1, max(start, stop - 64) - 1, -1):
+        if label[entry] == y:
+            return 30 / rank
+        bit = 1 << (int(label[entry]) % 61)
+        seen, rank = seen | bit, rank + (seen & bit == 0)
+    return 0.0
+
+
+@inline
+def _recency(rates: np.ndarray, age: float) -> float:
+    return min(1 / (rates[N_SCALES - 1] * age), _MAX_RECENCY)
+
+
+@inline
+def _copy(earlier: np.ndarray, row: np.ndarray, start: int, stop: int) -> None:
+    for column in range(np.uint64(start), np.uint64(stop)):  # unsigned, so that it vectorises
+        row[column] = earlier[column]
+
+
+_ONE, _LN2, _C1, _C3, _C5, _C7 = np.float32([1, math.log(2), 2, 2 / 3, 2 / 5, 2 / 7])
+_SQRT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))
+
+
+@kernel
+def _log1p(rows: np.ndarray) -> None:
+    """log(1 + q) in place, to float32's precision, several times as fast as `np.log1p`.
+
+    With 1 + q = 2ᵉ m and m near 1, log m = 2 artanh s for s = (m − 1) / (m + 1), a short series.
+    """
+    for i in range(rows.shape[0]):
+        for j in range(rows.shape[1]):
+            bits = np.float32(_ONE + rows[i, j]).view(np.int32)
+            e = np.int32(np.int32(bits - _SQRT_HALF) >> 23)
+            m = np.int32(bits - (e << 23)).view(np.float32)
+            s = (m - _ONE) / (m + _ONE)
+            z = s * s
+            rows[i, j] = np.float32(e) * _LN2 + s * (_C1 + z * (_C3 + z * (_C5 + z * _C7)))

@@ -6,13 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tne_numba.engine.jit import kernel
 from tne_numba.forecast import features
 from tne_numba.forecast.loss import HISTORICAL, RANDOM, REAL, NextEventSet, RankingSet
 from tne_numba.graph.events import Events
-from tne_numba.store.index import MET, IndexArrays, node_entries
-from tne_numba.store.pairs import distinct_pairs, pair_line
-from tne_numba.store.timelines import after, before, through
+from tne_numba.store.index import MET, EventIndex
+from tne_numba.store.pairs import distinct_pairs
+from tne_numba.store.timelines import after
 
 _WARM_UP = 0.1  # the share of the events that is history only: little came before them
 _UNSEEN = 0.02  # the share of random negatives with an unseen end, which training may lack
@@ -29,7 +28,7 @@ class Sampler:
     """Draws training sets from `events`, which `index` holds and `describe` turns into features."""
 
     def __init__(
-        self, events: Events, index: IndexArrays, describe: Callable[..., np.ndarray], seed: int
+        self, events: Events, index: EventIndex, describe: Callable[..., np.ndarray], seed: int
     ) -> None:
         self.events, self.index, self.describe = events, index, describe
         self.rng = np.random.default_rng(seed)
@@ -94,7 +93,6 @@ class Sampler:
         sources = np.repeat(source, target.shape[1])
         inputs = self.describe(sources, target.ravel(), np.full(target.size, now))
         inputs = inputs.reshape(*target.shape, -1)
-        inputs[..., features.MOMENT : features.SOURCE] = 0  # it would only tell the cuts apart
         possible = allowed[target] & (target != source[:, None])
         return RankingSet(inputs, _log_q(inputs, node_q[target], possible))
 
@@ -127,14 +125,17 @@ class Sampler:
         return (allowed / allowed.sum() + busy / busy.sum()) / 2
 
     def _walk(self, nodes: np.ndarray, time: float) -> np.ndarray:
-        moved = nodes.flatten()
-        _step_to_partners(self.index, moved, time, self.rng.random(len(moved)))
+        """For each node, a random one of its partners before `time`; itself if it has none."""
+        start, stop = self.index.node_entries(nodes.ravel(), MET, time)
+        entry = start + (self.rng.random(len(start)) * (stop - start)).astype(int)
+        moved = np.where(stop > start, self.index.timelines.label[entry], nodes.ravel())
         return moved.reshape(nodes.shape)
 
-    def _meet(self, x: np.ndarray, y: np.ndarray, *period: np.ndarray) -> np.ndarray:
-        met = np.empty(len(x), dtype=bool)
-        _sends_within(self.index, x, y, period[0], period[1], met)
-        return met
+    def _meet(
+        self, x: np.ndarray, y: np.ndarray, since: np.ndarray, until: np.ndarray
+    ) -> np.ndarray:
+        first, last = (self.index.pair_entries(x, y, t)[1] for t in (since, after(until, 0)))
+        return last > first
 
 
 def _log_q(inputs: np.ndarray, node_q: np.ndarray, possible: np.ndarray) -> np.ndarray:
@@ -154,30 +155,3 @@ def oriented(events: Events, rng: np.random.Generator) -> np.ndarray:
     if events.is_target is not None:
         return np.where(events.is_target[events.source], ends[::-1], ends)
     return ends if events.directed else np.where(rng.random(len(events)) < 0.5, ends, ends[::-1])
-
-
-@kernel
-def _step_to_partners(
-    index: IndexArrays, nodes: np.ndarray, time: float, uniform: np.ndarray
-) -> None:
-    """Replace each node by a random one of its partners before `time`, if it has any."""
-    for i in range(len(nodes)):
-        start, stop = node_entries(index, nodes[i], MET, time)
-        if stop > start:
-            nodes[i] = index.nodes.label[start + int(uniform[i] * (stop - start))]
-
-
-@kernel
-def _sends_within(
-    index: IndexArrays,
-    x: np.ndarray,
-    y: np.ndarray,
-    since: np.ndarray,
-    until: np.ndarray,
-    met: np.ndarray,
-) -> None:
-    for i in range(len(x)):
-        line = pair_line(index.slots, x[i], y[i])
-        met[i] = line >= 0 and (
-            through(index.pairs, line, until[i]) > before(index.pairs, line, since[i])[1]
-        )

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from tne_numba.engine.jit import kernel
+from tne_numba.engine.jit import inline, kernel
 from tne_numba.store.event_store import EventStore
-from tne_numba.store.index import MET
-from tne_numba.store.timelines import SIZE, START, Timelines, decay
+from tne_numba.store.index import MET, node_line
+from tne_numba.store.timelines import SIZE, START, chunks
 
 Pairs = tuple[np.ndarray, np.ndarray]
-_WIDTH = 256  # a node passes its mass to so many of its latest partners
-_FRONTIERS = (_WIDTH, 64, 0)  # so many of the heaviest nodes of each step take the next
+_WIDTH = 128  # a step of a walk goes to so many of a node's latest partners
+_FRONTIER = 64  # so many of the likeliest nodes of a step take the next
+_N_BINS = 2048  # probabilities are ranked by their float32 bits, with 8 bins for each doubling
+_MASS, _TAKEN = 0, 1  # the columns of the scratch marks
 
 
 def top_candidates(n_rows: int, ranked: np.ndarray, counts: np.ndarray | int) -> Pairs:
@@ -22,84 +24,131 @@ def top_candidates(n_rows: int, ranked: np.ndarray, counts: np.ndarray | int) ->
 
 
 class CandidateGenerator:
-    """The busiest nodes, and the likeliest ends of random walks of one, two and three steps.
+    """The likeliest ends of random walks of one, two and three steps, then popular nodes.
+
+    Each of the four lists adds an even share of what is still missing, without repeats. The cost
+    for a node does not depend on the size of the network.
 
     Args:
         store: The network.
         pool: The nodes that may be recommended.
-        count: How many to take from each of those four lists.
-        k: How many partners a node needs.
-        new_only: Whether its old partners will be struck out, so that it needs more of the busiest.
+        count: A quarter of the candidates that a node gets.
+        k: The least that it gets, if the pool has so many.
+        new_only: Whether to leave out its old partners.
     """
 
     def __init__(
         self, store: EventStore, pool: np.ndarray, count: int, k: int, new_only: bool
     ) -> None:
-        self.timelines, self.count, self.k = store.index.nodes, count, k
-        self.unwanted = 1 + new_only * store.index.sizes(MET, store.n_nodes)
-        popularity = np.zeros(len(pool))
-        _popularity(self.timelines, pool, store.end, popularity)
-        n_ranked = min(max(count, k + self.unwanted.max()), len(pool))
-        top = np.flatnonzero(popularity >= np.partition(popularity, -n_ranked)[-n_ranked])
-        self.busiest = pool[top[np.argsort(-popularity[top], kind="stable")]]
+        self.index, self.new_only = store.index, bool(new_only)
+        self.count = min(max(4 * count, k), len(pool))
+        self.allowed = np.zeros(store.n_nodes, dtype=bool)
+        self.allowed[pool] = True
+        self.popular = self.index.by_popularity[self.allowed[self.index.by_popularity]]
 
     def __call__(self, rows: np.ndarray) -> Pairs:
         """The candidates of some nodes: the position in `rows`, and the candidate."""
-        counts = np.maximum(self.count, self.k + self.unwanted[rows])
-        owner, busy = top_candidates(len(rows), self.busiest, counts)
-        scratch = np.zeros(len(self.unwanted)), np.empty(_WIDTH**2, np.int32), np.empty(_WIDTH**2)
-        near = [self._walk(row, *scratch) for row in rows]
-        owners = np.repeat(np.arange(len(rows)), [len(ends) for ends in near])
-        return np.concatenate([owner, owners]), np.concatenate([busy, *near])
-
-    def _walk(
-        self, row: int, mass: np.ndarray, reached: np.ndarray, weight: np.ndarray
-    ) -> np.ndarray:
-        frontier, held, ends = np.array([row], np.int32), np.ones(1), []
-        for width in _FRONTIERS:
-            size = _spread(self.timelines, frontier, held, mass, reached, weight)
-            heaviest = np.argsort(-weight[:size], kind="stable")
-            ends.append(reached[heaviest[: self.count]])
-            frontier, held = reached[heaviest[:width]], weight[heaviest[:width]]
-        return np.concatenate(ends)
+        rows, found = rows.astype(np.int32), np.full((len(rows), self.count), -1, np.int32)
+        index = self.index.arrays
+        network = index.node_lines, index.timelines.label, index.directed
+        nodes, mass = (np.empty((2, _FRONTIER * _WIDTH), kind) for kind in (np.int32, np.float32))
+        with self.index.scratch() as marks:
+            scratch = marks, nodes, mass, np.zeros(_N_BINS, np.int32)
+            for part in chunks(len(rows), 1024):
+                wanted = self.allowed, self.popular, self.new_only
+                _generate(*network, *wanted, *scratch, rows[part], found[part])
+        owner, place = np.nonzero(found >= 0)
+        return owner, found[owner, place]
 
 
 @kernel
-def _popularity(
-    timelines: Timelines, nodes: np.ndarray, time: float, popularity: np.ndarray
-) -> None:
-    """How many partners each node has gained lately, by the two longest time scales."""
-    for i in range(len(nodes)):
-        line = 3 * nodes[i] + MET
-        if timelines.lines[line, SIZE]:
-            last = timelines.lines[line, START] + timelines.lines[line, SIZE] - 1
-            for scale, share in ((-2, 3), (-1, 1)):
-                left = decay(timelines, scale, time - timelines.time[last])
-                popularity[i] += share * timelines.excitation[last, scale] * left
-
-
-@kernel
-def _spread(
-    timelines: Timelines,
-    frontier: np.ndarray,
-    held: np.ndarray,
+def _generate(
+    lines: np.ndarray,
+    label: np.ndarray,
+    directed: int,
+    allowed: np.ndarray,
+    popular: np.ndarray,
+    new_only: bool,
+    marks: np.ndarray,
+    nodes: np.ndarray,
     mass: np.ndarray,
-    reached: np.ndarray,
-    weight: np.ndarray,
+    bins: np.ndarray,
+    rows: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Row 0 of `nodes` and `mass` is a step's frontier, and row 1 what it reaches."""
+    for i in range(len(rows)):
+        x, n_found, n_frontier = rows[i], 0, 0
+        first = last = 0
+        if x >= 0:
+            first = last = lines[3 * x + MET, START]
+            last += lines[3 * x + MET, SIZE] * new_only
+            marks[x, _TAKEN], nodes[0, 0], mass[0, 0], n_frontier = 1, x, 1, 1
+        for entry in range(first, last):
+            marks[label[entry], _TAKEN] = 1
+        for step in range(3):
+            n_reached = 0
+            for f in range(n_frontier):
+                for role in range(MET if step else 0, MET + 1):  # at first, by events too
+                    line = node_line(nodes[0, f], role, directed)
+                    size = lines[line, SIZE]
+                    stop, share = lines[line, START] + size, mass[0, f] / size
+                    for back in range(1, min(size, _WIDTH if step else 4 * _WIDTH) + 1):
+                        node = label[stop - back]
+                        nodes[1, n_reached] = node
+                        n_reached += marks[node, _MASS] == 0
+                        marks[node, _MASS] += share if step else 1 / (back + 8)
+            for r in range(n_reached):
+                node = nodes[1, r]
+                mass[1, r], marks[node, _MASS] = marks[node, _MASS] * (node != x), 0
+            n_frontier = _heaviest(nodes, mass, n_reached, _FRONTIER, bins, nodes[0], mass[0])
+            for r in range(n_reached):
+                mass[1, r] *= allowed[nodes[1, r]] & (marks[nodes[1, r], _TAKEN] == 0)
+            quota = (found.shape[1] - n_found) // (2 if step == 2 else 3)
+            taken = found[i, n_found:]
+            for r in range(_heaviest(nodes, mass, n_reached, quota, bins, taken, mass[1])):
+                marks[taken[r], _TAKEN] = 1
+                n_found += 1
+        n_marked = n_found
+        for node in popular:
+            if n_found == found.shape[1]:
+                break
+            if marks[node, _TAKEN] == 0:
+                found[i, n_found] = node
+                n_found += 1
+        for r in range(n_marked):
+            marks[found[i, r], _TAKEN] = 0
+        for entry in range(first, last):
+            marks[label[entry], _TAKEN] = 0
+        marks[max(x, 0), _TAKEN] = 0
+
+
+@inline
+def _heaviest(
+    nodes: np.ndarray,
+    mass: np.ndarray,
+    n: int,
+    count: int,
+    bins: np.ndarray,
+    best: np.ndarray,
+    best_mass: np.ndarray,
 ) -> int:
-    """One step. List the nodes reached, with their weights; return how many. `mass` stays zero."""
-    size = 0
-    for i in range(len(frontier)):
-        line = 3 * frontier[i] + MET
-        n_partners = timelines.lines[line, SIZE]
-        stop = timelines.lines[line, START] + n_partners
-        for entry in range(stop - min(n_partners, _WIDTH), stop):
-            node = timelines.label[entry]
-            if mass[node] == 0:
-                reached[size] = node
-                size += 1
-            mass[node] += held[i] / n_partners
-    for i in range(size):
-        weight[i] = mass[reached[i]]
-        mass[reached[i]] = 0
-    return size
+    """Copy to `best` up to `count` of row 1's heaviest n nodes, by a histogram. Return how many."""
+    top = 0
+    for r in range(n):
+        level = np.float32(mass[1, r]).view(np.int32) >> 20
+        bins[level] += 1
+        top = max(top, level)
+    threshold, spare = top, count
+    while threshold > 1 and bins[threshold] < spare:
+        spare -= bins[threshold]
+        threshold -= 1
+    n_best = 0
+    for r in range(n):
+        level = np.float32(mass[1, r]).view(np.int32) >> 20
+        bins[level] = 0
+        if level > threshold or (level == threshold > 0 and spare > 0):
+            spare -= level == threshold
+            best[n_best], best_mass[n_best] = nodes[1, r], mass[1, r]
+            n_best += 1
+    return n_best

@@ -12,6 +12,7 @@ import pandas as pd
 
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
+from tne_numba.graph.order import sort_events
 from tne_numba.graph.sides import with_prefix
 from tne_numba.store.index import RECEIVED, SENT, EventIndex
 
@@ -23,7 +24,7 @@ class EventStore:
 
     Args:
         events: The events to start from.
-        rates: One over each time scale at which the index keeps Hawkes sums.
+        rates: One over each time scale at which the index keeps decayed sums.
         usual_weight: The weight that counts as one event.
 
     Attributes:
@@ -67,7 +68,7 @@ class EventStore:
     def index(self) -> EventIndex:
         events = self.events
         index = EventIndex(events.time.dtype, self.rates, self.directed)
-        self._add_to(index, np.arange(events.n_nodes, dtype=np.int32), events)
+        index.add(events.source, events.target, events.time, self._weights(events))
         return index
 
     def find(self, ids: Any, side: bool | None = None) -> np.ndarray:
@@ -125,27 +126,38 @@ class EventStore:
         self._batches.append((row, events))
         self.end = np.maximum(self.end, events.time.max())
         self.clock = self.clock if self.clock.steps is None else events.clock
-        if events.time.dtype == index.nodes.time.dtype:
-            self._add_to(index, row, events)
+        if events.time.dtype == index.times.dtype:
+            ends = row[events.source], row[events.target]
+            ends = ends if self.directed else (np.minimum(*ends), np.maximum(*ends))
+            index.add(*sort_events(*ends, events.time, self._weights(events)))
         else:  # the first fraction among whole times: index everything anew, as floats
             del self.index
 
-    def _add_to(self, index: EventIndex, row: np.ndarray, events: Events) -> None:
-        weight = np.minimum(events.weights().astype(float) / self.usual_weight, _HEAVIEST)
-        index.add(row[events.source], row[events.target], events.time, weight.astype(np.float32))
+    def _weights(self, events: Events) -> np.ndarray:
+        if events.weight is None:
+            return np.full(len(events), min(1 / self.usual_weight, _HEAVIEST), np.float32)
+        weight = events.weight.astype(float) / self.usual_weight
+        return np.minimum(weight, _HEAVIEST, out=weight).astype(np.float32)
 
     def _joined(self) -> Events:
-        settled, batches = self._merged, self._batches
+        merged, batches = self._merged, self._batches
         source = np.concatenate([row[batch.source] for row, batch in batches])
         target = np.concatenate([row[batch.target] for row, batch in batches])
         time = np.concatenate([batch.time for _, batch in batches])
         weight = is_target = None
         if any(batch.weight is not None for _, batch in batches):
             weight = np.concatenate([batch.weights() for _, batch in batches])
-        if settled.is_target is not None:
-            is_target = np.resize(settled.is_target, self.n_nodes)
+        if merged.is_target is not None:
+            is_target = np.resize(merged.is_target, self.n_nodes)
             for row, batch in batches:
                 is_target[row] = batch.is_target
         clock = replace(self.clock, steps=None)
-        added = Events(self.nodes, source, target, time, weight, self.directed, clock, is_target)
-        return replace(settled, clock=self.clock).extend(added)
+        values = {
+            name: np.concatenate([batch.values[name] for _, batch in batches])
+            for name in merged.values
+        }
+        columns = {"source": source, "target": target, "time": time, "weight": weight}
+        added = replace(
+            merged, nodes=self.nodes, clock=clock, is_target=is_target, values=values, **columns
+        )
+        return replace(merged, clock=self.clock).extend(added)

@@ -5,30 +5,45 @@ from __future__ import annotations
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.random import bits
+from tne_numba.store.timelines import chunks
 
-_KEY, _NUMBER = 0, 1  # a slot's columns; both are -1 while it is free
+_LOW, _HIGH, NUMBER = range(3)  # a slot's columns; all are -1 while it is free
 
 
 class PairTable:
-    """Pair p owns two timelines: 2p from its lower row to its higher, and 2p + 1 back."""
+    """Open addressing with linear probing. At most half of the slots are taken."""
 
     def __init__(self) -> None:
-        self.slots = np.full((2, 2), -1, dtype=np.int64)
+        self.slots = np.full((1024, 3), -1, dtype=np.int32)
         self.count = 0
 
-    def lines(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-        """The timeline of each (source, target), numbering the pairs that are new."""
-        line = np.empty(len(source), dtype=np.int64)
-        source, target = source.astype(np.int32), target.astype(np.int32)
-        done = 0
-        while True:
-            done, self.count = _number(self.slots, self.count, source, target, done, line)
-            if done == len(line):
-                return line
-            larger = np.full((2 * len(self.slots), 2), -1, dtype=np.int64)
-            _rehash(self.slots, larger)
-            self.slots = larger
+    def find(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The number of each pair of int32 rows, or -1."""
+        number = np.full(len(x), -1, dtype=np.int32)
+        for part in chunks(len(x)):
+            _probe(self.slots, x[part], y[part], number[part], -1)
+        return number
+
+    def add(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The number of each pair. New pairs get the next numbers, in order."""
+        number, done = np.full(len(x), -1, dtype=np.int32), 0
+        while done < len(x):
+            if self.count > 0.45 * len(self.slots):
+                self._double()
+            part = slice(done, done + min(len(self.slots) // 2 - self.count, 1 << 20))
+            self.count = _probe(self.slots, x[part], y[part], number[part], self.count)
+            done = part.stop
+        return number
+
+    def _double(self) -> None:
+        larger = np.empty((2 * len(self.slots), 3), dtype=np.int32)
+        for part in chunks(len(larger)):
+            larger[part] = -1
+        for part in chunks(len(self.slots)):
+            taken = self.slots[part][self.slots[part, NUMBER] >= 0]
+            low, high, number = np.ascontiguousarray(taken.T)
+            _probe(larger, low, high, number, 0)
+        self.slots = larger
 
 
 def distinct_pairs(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,53 +55,27 @@ def distinct_pairs(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, 
 
 
 @inline
-def pair_line(slots: np.ndarray, x: int, y: int) -> int:
-    """The timeline of events from x to y; `line ^ 1` is from y to x. Negative if they never met."""
-    if x < 0 or y < 0:
-        return -1
-    return 2 * slots[_slot(slots, _key(x, y)), _NUMBER] + (x > y)
-
-
-@inline
-def _key(x: int, y: int) -> int:
-    return int(np.int64(min(x, y)) << 32 | np.int64(max(x, y)))
-
-
-@inline
-def _slot(slots: np.ndarray, key: int) -> int:
-    """Where the key is, or would go. At most half the slots are taken, so the search ends."""
-    mask = len(slots) - 1
-    slot = bits(key, 0) & mask
-    while slots[slot, _KEY] != key and slots[slot, _KEY] >= 0:
+def find_slot(slots: np.ndarray, x: int, y: int) -> int:
+    """Where the pair is, or would go."""
+    low, high, mask = min(x, y), max(x, y), len(slots) - 1
+    mixed = int(low) * 0x5BD1E995 + int(high) * 0x2C1B3C6D
+    slot = (((mixed ^ (mixed >> 29)) & 0xFFFFFFFF) * 0x7FEB352D >> 24) & mask
+    while slots[slot, NUMBER] >= 0 and (slots[slot, _LOW] != low or slots[slot, _HIGH] != high):
         slot = (slot + 1) & mask
     return slot
 
 
 @kernel
-def _number(
-    slots: np.ndarray,
-    count: int,
-    source: np.ndarray,
-    target: np.ndarray,
-    start: int,
-    line: np.ndarray,
-) -> tuple[int, int]:
-    """Go on until the table is half full; return how far that was, and the number of pairs."""
-    for e in range(start, len(source)):
-        key = _key(source[e], target[e])
-        slot = _slot(slots, key)
-        if slots[slot, _KEY] < 0:
-            if 2 * count >= len(slots):
-                return e, count
-            slots[slot, _KEY], slots[slot, _NUMBER] = key, count
+def _probe(slots: np.ndarray, x: np.ndarray, y: np.ndarray, number: np.ndarray, count: int) -> int:
+    """Fill in each pair's number, and return the new `count` of pairs.
+
+    Unless `count` is -1, a missing pair is inserted: with its `number`, or if that is -1 the next.
+    """
+    for i in range(len(x)):
+        slot = find_slot(slots, x[i], y[i])
+        if slots[slot, NUMBER] < 0 <= count:
+            slots[slot, _LOW], slots[slot, _HIGH] = min(x[i], y[i]), max(x[i], y[i])
+            slots[slot, NUMBER] = count if number[i] < 0 else number[i]
             count += 1
-        line[e] = 2 * slots[slot, _NUMBER] + (source[e] > target[e])
-    return len(source), count
-
-
-@kernel
-def _rehash(slots: np.ndarray, larger: np.ndarray) -> None:
-    for old in range(len(slots)):
-        if slots[old, _KEY] >= 0:
-            new = _slot(larger, slots[old, _KEY])
-            larger[new, _KEY], larger[new, _NUMBER] = slots[old, _KEY], slots[old, _NUMBER]
+        number[i] = slots[slot, NUMBER]
+    return count

@@ -1,38 +1,126 @@
-"""Many lists of moments, each in time order, that grow in place and keep their Hawkes sums."""
+"""Timelines: many time-sorted lists in shared arrays, which grow in place and keep decayed sums.
+
+The decayed sum of a timeline at time t is Σ weight · exp(−rate · (t − time)) over its entries
+before t. It is stored at every eighth entry, a *checkpoint*. A query decays the last checkpoint
+and adds the few entries after it, so its cost does not depend on the timeline's length.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
+from tne_numba.engine.simd import SIMD_WIDTH, load
+from tne_numba.errors import InputError
 
-START, SIZE, ROOM, PENDING, PASSED = range(5)  # the columns of `Timelines.lines`
-_FORGOTTEN = 30.0  # after so many time scales an event counts for nothing
+START, SIZE, CAPACITY = range(3)  # the columns of a table of lines
+_INTERVAL = 8  # entries from one checkpoint to the next
+_CHUNK = 1 << 18  # items in one call of a kernel, so that Ctrl-C is prompt
+_CUTOFF = 30.0  # after so many time scales an event counts as zero
+# The decay table has a row for every 2¹⁸-th float32 from 2⁻¹⁰ on, which is 32 for each doubling.
+_TABLE_SHIFT, _TABLE_START = 18, 2.0**-10
+_FIRST_ROW = int(np.float32(_TABLE_START).view(np.int32)) >> _TABLE_SHIFT
 
 
 class Timelines(NamedTuple):
-    """Line i holds entries `START : START + SIZE` of the other arrays, and has `ROOM` for more.
+    """The entries of all timelines. A table of lines tells where each timeline is."""
 
-    A line that outgrows its room moves to the end of the arrays with twice as much.
+    time: np.ndarray  # int64 or float64, as the user gave it, so that "before" is exact
+    label: np.ndarray  # int32: the node at the other end
+    weight: np.ndarray  # float32
+    checkpoints: np.ndarray  # float32 (1, n): for each checkpoint, the sum at each rate
+    rates: np.ndarray  # float64: one over each time scale, falling; at most 16
+    decay_table: np.ndarray  # see `decays`
+
+
+class Entries(NamedTuple):
+    """Entries to insert. Those of one line come sorted by time, label and weight."""
+
+    line: np.ndarray
+    time: np.ndarray
+    label: np.ndarray
+    weight: np.ndarray
+
+
+class TimelineWriter:
+    """Owns the arrays of `Timelines`, and inserts into them.
+
+    A line holds entries `START : START + SIZE`. One that outgrows its `CAPACITY` moves to the end
+    of the arrays with twice as much. Tables of lines are int32 (lines, 3), and start as zeros.
     """
 
-    lines: np.ndarray  # int64 (lines, 5); PENDING and PASSED are zero between insertions
-    used: int  # how many entries the lines have claimed
-    time: np.ndarray  # int64 or float64, as the user gave it, so "before" is exact
-    weight: np.ndarray  # float32
-    label: np.ndarray  # int32: the node at the other end
-    excitation: np.ndarray  # float32 (entries, scales): Σ weight · exp(−rate · age), up to here
-    rates: np.ndarray  # float64: one over each time scale
+    def __init__(self, time_type: Any, rates: np.ndarray) -> None:
+        time, label, weight = (np.empty(0, kind) for kind in (time_type, np.int32, np.float32))
+        checkpoints = np.zeros((1, SIMD_WIDTH), np.float32)
+        self.timelines = Timelines(time, label, weight, checkpoints, rates, _decay_table(rates))
+        self.used = 0
+
+    def reserve(self, n_more: int) -> None:
+        """Make space for so many more entries."""
+        length, old = self.used + n_more, self.timelines
+        if length >= 2**31:
+            raise InputError("there are too many events to index: the limit is 400 million or more")
+        if length > len(old.time):
+            time, label, weight = (grown(array, length) for array in old[:3])
+            checkpoints = grown(
+                old.checkpoints[0], (len(time) // _INTERVAL + 2) * len(old.rates) + SIMD_WIDTH
+            )
+            self.timelines = Timelines(time, label, weight, checkpoints[None], *old[4:])
+
+    def append(self, lines: np.ndarray, n: int, entries_of: Callable[[slice], Entries]) -> None:
+        """Add entries that come after those of their lines: `entries_of` each part of range(n)."""
+        for line, count in _tally((entries_of(part).line for part in chunks(n)), n, len(lines)):
+            self._allocate(lines, line, count)
+        for part in chunks(n):
+            _append(self.timelines, lines, *entries_of(part))
+
+    def merge(self, lines: np.ndarray, new: Entries, distinct: bool = False) -> None:
+        """Add entries of any time. With `distinct`, a line keeps the earliest of each label."""
+        if not len(new.line):
+            return
+        line = np.unique(new.line)
+        start = lines[line, START].astype(np.int64)
+        stop = start + lines[line, SIZE]
+        earliest = np.full(len(line), new.time.max())
+        np.minimum.at(earliest, np.searchsorted(line, new.line), new.time)
+        kept = search_all(self.timelines.time, start, stop, earliest)
+        lines[line, SIZE] = kept - start
+        owner, entry = ranges(kept, stop)
+        old = line[owner], *(array[entry] for array in self.timelines[:3])
+        both = Entries(*map(np.concatenate, zip(old, new, strict=True)))
+        order = np.lexsort((both.weight, both.label, both.time))
+        if distinct:
+            key = both.line[order].astype(np.int64) << 32 | both.label[order]
+            order = order[np.sort(np.unique(key, return_index=True)[1])]
+        self.append(lines, len(order), lambda part: Entries(*(a[order[part]] for a in both)))
+
+    def _allocate(self, lines: np.ndarray, line: np.ndarray, count: np.ndarray) -> None:
+        """Move those of the lines that have no capacity for `count` more entries."""
+        start, size, capacity = lines[line].T.astype(np.int64)
+        full = size + count > capacity
+        capacity = np.maximum(size + count, 2 * capacity)[full]
+        line, start, size = line[full], start[full], size[full]
+        self.reserve(int(capacity.sum()))
+        moved = self.used + np.cumsum(capacity) - capacity
+        lines[line, START], lines[line, CAPACITY] = moved, capacity
+        self.used += int(capacity.sum())
+        if size.any():
+            owner, entry = ranges(start, start + size)
+            for array in self.timelines[:3]:
+                array[entry + (moved - start)[owner]] = array[entry]
+            n_rates, sums = len(self.timelines.rates), self.timelines.checkpoints[0]
+            first, new_first = (_checkpoint(at, 0, n_rates) for at in (start, moved))
+            owner, place = ranges(first, first + size // _INTERVAL * n_rates)
+            sums[place + (new_first - first)[owner]] = sums[place]
 
 
-def empty_timelines(time_type: Any, rates: np.ndarray) -> Timelines:
-    """No lines yet."""
-    time, weight, label = (np.empty(0, kind) for kind in (time_type, np.float32, np.int32))
-    excitation = np.empty((0, len(rates)), np.float32)
-    return Timelines(np.zeros((0, 5), np.int64), 0, time, weight, label, excitation, rates)
+def chunks(n: int, size: int = _CHUNK) -> Iterator[slice]:
+    """Slices that cover range(n)."""
+    return (slice(start, start + size) for start in range(0, n, size))
 
 
 def grown(array: np.ndarray, length: int) -> np.ndarray:
@@ -44,25 +132,11 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
     return larger
 
 
-def insert(
-    timelines: Timelines, line: np.ndarray, time: np.ndarray, weight: np.ndarray, label: np.ndarray
-) -> Timelines:
-    """Add entries, which come sorted by time, weight and label. The old `timelines` is spent."""
-    line, label = line.astype(np.int64), label.astype(np.int32)
-    timelines = timelines._replace(lines=grown(timelines.lines, line.max(initial=-1) + 1))
-    used = timelines.used + _count(timelines.lines, line)
-    names = ("time", "weight", "label", "excitation")
-    larger: dict[str, Any] = {name: grown(getattr(timelines, name), used) for name in names}
-    timelines = timelines._replace(**larger)
-    _merge(timelines, line, time, weight, label)
-    return timelines._replace(used=used)
-
-
-def entries(timelines: Timelines, line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """All entries of some lines: the position in `line` that each belongs to, and the entry."""
-    start, size = timelines.lines[line, START], timelines.lines[line, SIZE]
-    owner = np.repeat(np.arange(len(line)), size)
-    return owner, np.arange(len(owner)) + (start + size - np.cumsum(size))[owner]
+def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All numbers in some ranges: which range each is in, and the number."""
+    size = stop - start
+    owner = np.repeat(np.arange(len(size)), size)
+    return owner, np.arange(len(owner)) + (stop - np.cumsum(size))[owner]
 
 
 def after(time: Any, step: float) -> Any:
@@ -73,110 +147,157 @@ def after(time: Any, step: float) -> Any:
     return np.maximum(time + step, np.nextafter(time, np.inf))
 
 
-@inline
-def before(timelines: Timelines, line: int, time: float) -> tuple[int, int]:
-    """The start and stop of a line's entries strictly before `time`. A negative line has none."""
-    if line < 0:
-        return 0, 0
-    start, size = timelines.lines[line, START], timelines.lines[line, SIZE]
-    if size == 0 or timelines.time[start + size - 1] < time:
-        return start, start + size
-    stop = start
-    while size > 0:
-        half = size >> 1
-        stop += (size - half) * (timelines.time[stop + half] < time)
-        size = half
-    return start, stop
-
-
-@inline
-def through(timelines: Timelines, line: int, time: float) -> int:
-    """The stop of a line's entries up to and at `time`."""
-    stop, size = timelines.lines[line, START], timelines.lines[line, SIZE]
-    while size > 0:
-        half = size >> 1
-        stop += (size - half) * (timelines.time[stop + half] <= time)
-        size = half
+def search_all(times: np.ndarray, start: np.ndarray, stop: np.ndarray, t: Any) -> np.ndarray:
+    """`search` for each range, at one time or at a time for each."""
+    stop, t = stop.astype(np.int64), np.full(len(stop), t)
+    for part in chunks(len(stop)):
+        _search_all(times, start[part], stop[part], t[part])
     return stop
 
 
-@inline
-def decay(timelines: Timelines, scale: int, age: float) -> Any:
-    """What is left of an event after `age`."""
-    exponent = np.float32(timelines.rates[scale] * age)
-    return math.exp(-exponent) if exponent < _FORGOTTEN else np.float32(0)
+def decayed_all(timelines: Timelines, start: np.ndarray, stop: np.ndarray, t: Any) -> np.ndarray:
+    """`decayed` for each range, with a column for each rate."""
+    sums, t = np.empty((len(stop), len(timelines.rates))), np.full(len(stop), t)
+    for part in chunks(len(stop)):
+        _decayed_all(timelines, start[part], stop[part], t[part], sums[part])
+    return sums
 
 
 @inline
-def _new_room(lines: np.ndarray, line: int) -> int:
-    """The room that a line must move to for its pending entries; 0 if they fit."""
-    needed = lines[line, SIZE] + lines[line, PENDING]
-    return max(needed, 2 * lines[line, ROOM]) if needed > lines[line, ROOM] else 0
+def search(times: np.ndarray, start: int, stop: int, t: float, inclusive: bool) -> int:
+    """Where the sorted `times[start:stop]` before t end; if `inclusive`, those up to and at t."""
+    if stop == start or times[stop - 1] < t:
+        return stop
+    size = stop - start
+    while size > 0:
+        half = size >> 1
+        time = times[start + half]
+        start += (size - half) * ((time < t) | (inclusive & (time == t)))
+        size = half
+    return start
 
 
-@kernel
-def _count(lines: np.ndarray, line: np.ndarray) -> int:
-    """Note how many entries each line is about to get; return the room that moves will claim."""
-    claimed = 0
-    for i in line:
-        claimed -= _new_room(lines, i)
-        lines[i, PENDING] += 1
-        claimed += _new_room(lines, i)
-    return claimed
+@inline
+def before(times: np.ndarray, lines: np.ndarray, line: int, t: float) -> tuple[int, int]:
+    """The start and stop of a line's entries strictly before t. A negative line has none."""
+    if line < 0:
+        return 0, 0
+    start = np.int64(lines[line, START])
+    return start, search(times, start, start + lines[line, SIZE], t, False)
 
 
-@kernel
-def _merge(
-    timelines: Timelines, line: np.ndarray, time: np.ndarray, weight: np.ndarray, label: np.ndarray
-) -> None:
-    """Merge from the back, so that only entries later than a new one are touched.
+@inline
+def decayed(timelines: Timelines, start: int, stop: int, scale: int, t: float) -> float:
+    """The decayed sum at t of a line's entries up to `stop`, at one rate."""
+    n_checkpoints, total = (stop - start) // _INTERVAL, 0.0
+    last = start + n_checkpoints * _INTERVAL - 1
+    for entry in range(max(last, start), stop):
+        value = timelines.weight[entry]
+        if entry == last:
+            place = _checkpoint(start, n_checkpoints - 1, len(timelines.rates))
+            value = timelines.checkpoints[0, place + scale]
+        exponent = timelines.rates[scale] * (t - timelines.time[entry])
+        total += value * math.exp(-exponent) if exponent < _CUTOFF else 0.0
+    return total
 
-    PASSED counts the entries at a line's end that are in their final place.
+
+@inline
+def decayed_simd(timelines: Timelines, start: int, stop: int, t: float) -> Any:
+    """`decayed` at all rates at once, by `decays`, as a SIMD value. The range must not be empty."""
+    n_checkpoints, table, rate = (
+        (stop - start) // _INTERVAL,
+        timelines.decay_table,
+        timelines.rates[0],
+    )
+    first = max(start + n_checkpoints * _INTERVAL - 1, start)
+    total = decays(table, rate * (t - timelines.time[first]))
+    if n_checkpoints:  # lanes beyond the last rate load other numbers, and their decays are zero
+        place = _checkpoint(start, n_checkpoints - 1, len(timelines.rates))
+        total = load(timelines.checkpoints, 0, place) * total
+    else:
+        total = timelines.weight[first] * total
+    for entry in range(first + 1, stop):
+        total = total + timelines.weight[entry] * decays(table, rate * (t - timelines.time[entry]))
+    return total
+
+
+@inline
+def decays(table: np.ndarray, exponent: float) -> Any:
+    """exp(−rate · age) at all rates as a SIMD value, given `exponent` = the first rate · age.
+
+    Interpolating in a table is right to 0.0001, and ten times as fast as six calls of `exp`.
     """
-    lines, used = timelines.lines, timelines.used
-    for i in line:
-        room = _new_room(lines, i)
-        if room:
-            for k in range(lines[i, SIZE]):
-                _copy(timelines, lines[i, START] + k, used + k)
-            lines[i, START], lines[i, ROOM] = used, room
-            used += room
-    for new in range(len(line) - 1, -1, -1):
-        i = line[new]
-        start, pending = lines[i, START], lines[i, PENDING]
-        old = start + lines[i, SIZE] - lines[i, PASSED] - 1
-        key = (time[new], weight[new], label[new])
-        while (
-            old >= start
-            and (timelines.time[old], timelines.weight[old], timelines.label[old]) > key
-        ):
-            _copy(timelines, old, old + pending)
-            old -= 1
-        place = old + pending
-        timelines.time[place], timelines.weight[place], timelines.label[place] = key
-        lines[i, SIZE] += 1
-        lines[i, PENDING] -= 1
-        lines[i, PASSED] = start + lines[i, SIZE] - 1 - old
-        if pending == 1:
-            _excite(timelines, start, place, start + lines[i, SIZE])
-            lines[i, PASSED] = 0
+    bits = np.float32(exponent + _TABLE_START).view(np.int32)
+    row = min(max((bits >> _TABLE_SHIFT) - _FIRST_ROW, 0), len(table) - 2)
+    fraction = (bits & ((1 << _TABLE_SHIFT) - 1)) * 2.0**-_TABLE_SHIFT
+    low = load(table, row, 0)
+    return low + fraction * (load(table, row + 1, 0) - low)
+
+
+def _decay_table(rates: np.ndarray) -> np.ndarray:
+    """Decays at growing ages, up to two rows of zeros."""
+    ratios = rates / rates[:1]
+    end = np.float32(min(2 * _CUTOFF / ratios.min(initial=1), 1e38)).view(np.int32)
+    rows = np.arange(_FIRST_ROW, end >> _TABLE_SHIFT, dtype=np.int32)
+    exponents = np.outer((rows << _TABLE_SHIFT).view(np.float32) - _TABLE_START, ratios)
+    table = np.zeros((len(rows) + 2, SIMD_WIDTH), np.float32)
+    table[:-2, : len(rates)] = np.exp(-np.minimum(exponents, _CUTOFF)) * (exponents < _CUTOFF)
+    return table
 
 
 @inline
-def _copy(timelines: Timelines, old: int, new: int) -> None:
-    timelines.time[new], timelines.weight[new] = timelines.time[old], timelines.weight[old]
-    timelines.label[new] = timelines.label[old]
-    for scale in range(len(timelines.rates)):
-        timelines.excitation[new, scale] = timelines.excitation[old, scale]
+def _checkpoint(start: Any, number: int, n_rates: int) -> Any:
+    """Where the sums are of a line's `number`-th checkpoint. No two lines share a place."""
+    return ((start + _INTERVAL - 1) // _INTERVAL + number) * n_rates
 
 
-@inline
-def _excite(timelines: Timelines, start: int, first: int, stop: int) -> None:
-    """Redo the sums from entry `first` on: each is the last one, decayed, plus its own weight."""
-    for entry in range(first, stop):
+def _tally(parts: Iterator[np.ndarray], n: int, n_lines: int) -> Iterator[tuple[Any, Any]]:
+    """The distinct lines in `parts` and their counts, at a cost that follows n."""
+    if 0 < n < min(n_lines, _CHUNK):
+        yield np.unique(next(parts), return_counts=True)
+    elif n:
+        counts = np.zeros(n_lines, np.int32)
+        for line in parts:
+            np.add.at(counts, line, np.int32(1))
+        for part in chunks(n_lines):
+            line = part.start + np.flatnonzero(counts[part])
+            yield line, counts[line]
+
+
+@kernel
+def _append(
+    timelines: Timelines,
+    lines: np.ndarray,
+    line: np.ndarray,
+    time: np.ndarray,
+    label: np.ndarray,
+    weight: np.ndarray,
+) -> None:
+    n_rates = len(timelines.rates)
+    for i in range(len(line)):
+        start, size = np.int64(lines[line[i], START]), lines[line[i], SIZE] + 1
+        entry = start + size - 1
+        timelines.time[entry] = time[i]
+        timelines.label[entry] = label[i]
+        timelines.weight[entry] = weight[i]
+        lines[line[i], SIZE] = size
+        if size % _INTERVAL == 0:
+            place = _checkpoint(start, size // _INTERVAL - 1, n_rates)
+            for scale in range(n_rates):
+                earlier = decayed(timelines, start, entry, scale, time[i])
+                timelines.checkpoints[0, place + scale] = earlier + weight[i]
+
+
+@kernel
+def _search_all(times: np.ndarray, start: np.ndarray, stop: np.ndarray, t: np.ndarray) -> None:
+    for i in range(len(stop)):
+        stop[i] = search(times, start[i], stop[i], t[i], False)
+
+
+@kernel
+def _decayed_all(
+    timelines: Timelines, start: np.ndarray, stop: np.ndarray, t: np.ndarray, sums: np.ndarray
+) -> None:
+    for i in range(len(stop)):
         for scale in range(len(timelines.rates)):
-            total = timelines.weight[entry]
-            if entry > start:
-                age = timelines.time[entry] - timelines.time[entry - 1]
-                total += timelines.excitation[entry - 1, scale] * decay(timelines, scale, age)
-            timelines.excitation[entry, scale] = total
+            sums[i, scale] = decayed(timelines, start[i], stop[i], scale, t[i])
