@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from tne_numba.graph.events import Events
 from tne_numba.graph.history import build_history, ticks
 from tne_numba.mtne.loss import lift_forward
 from tne_numba.mtne.objective import MTNEObjective, decay_multiplier
+from tne_numba.mtne.paths import PathFinder
 from tne_numba.mtne.sampling import Positives
 from tne_numba.mtne.search import Search
 from tne_numba.mtne.triads import TriadFinder
@@ -39,6 +42,21 @@ SAMPLES: list[Sample] = [
     (15, True, [2, 3]),
 ]
 
+# Nodes 0 to 2 send to nodes 3 to 5: a bipartite network, with paths in place of triads.
+BIPARTITE_EVENTS: list[Event] = [
+    (0, 3, 0), (1, 3, 0.125), (1, 4, 0.25), (2, 4, 0.375), (0, 3, 0.5), (2, 5, 0.625),
+    (1, 4, 0.75), (1, 5, 0.875), (2, 4, 1), (1, 3, 1.125), (2, 5, 1.25), (0, 4, 1.5),
+    (2, 3, 1.75), (0, 5, 2), (1, 4, 2.25), (2, 5, 2.5),
+]  # fmt: skip
+BIPARTITE_SAMPLES: list[Sample] = [
+    (11, False, [5, 1]),
+    (11, True, [2, 2]),
+    (12, False, [4, 5]),
+    (13, True, [1, -1]),
+    (14, False, [3, 5]),
+    (15, True, [0, 3]),
+]
+
 
 def meetings(events: Sequence[Event], a: int, b: int, t: float) -> list[Event]:
     """The events between a and b strictly before t."""
@@ -55,6 +73,34 @@ def middles(events: Sequence[Event], x: int, y: int, t: float, max_triads: int) 
     return sorted(recency, key=lambda m: -recency[m])[:max_triads]
 
 
+def triads(events: Sequence[Event], x: int, y: int, t: float, count: int) -> list[tuple[int, int]]:
+    """The far ends of each triad's two legs, which are one node."""
+    return [(m, m) for m in middles(events, x, y, t, count)]
+
+
+def paths(events: Sequence[Event], x: int, y: int, t: float, count: int) -> list[tuple[int, int]]:
+    """The (m, m′) of the paths x–m–m′–y before t: by the most recent leg of y, then of x."""
+    recency, others = {}, {end for event in events for end in event[:2]} - {x, y}
+    for m, far in permutations(others, 2):
+        links = [meetings(events, a, b, t) for a, b in ((x, m), (m, far), (far, y))]
+        if all(links):
+            recency[m, far] = links[2][-1][2], links[0][-1][2]
+    return sorted(recency, key=recency.__getitem__, reverse=True)[:count]
+
+
+class Problem(NamedTuple):
+    """A small network, and its motif: found plainly, and by the code that trains."""
+
+    events: list[Event]
+    samples: list[Sample]
+    motifs: Callable[..., list[tuple[int, int]]]
+    finder: type[TriadFinder]
+
+
+TRIADS = Problem(EVENTS, SAMPLES, triads, TriadFinder)
+PATHS = Problem(BIPARTITE_EVENTS, BIPARTITE_SAMPLES, paths, PathFinder)
+
+
 def leg_type(events: Sequence[Event], end: int, m: int, t: float) -> int:
     """0 if `end` has only sent to m before t, 1 if it has only received, 2 if both."""
     senders = {event[0] for event in meetings(events, end, m, t)}
@@ -62,10 +108,11 @@ def leg_type(events: Sequence[Event], end: int, m: int, t: float) -> int:
 
 
 def intensity(
-    params: Params, events: Sequence[Event], event: Event, max_triads: int, lifting: bool
+    params: Params, problem: Problem, event: Event, flipped: bool, max_triads: int, lifting: bool
 ) -> float:
-    """λ of an event, straight from its definition."""
-    x, y, t = event
+    """λ of an event, straight from its definition. The search starts from the sample's source."""
+    events, (x, y, t) = problem.events, event
+    motifs = problem.motifs(events, *((y, x) if flipped else (x, y)), t, max_triads)
     u, decay, s = params["vectors"], np.exp(params["log_decay"]), params["type_scores"]
     gain = np.exp(s).sum() if lifting else 1.0
     w = np.exp(s) / np.exp(s).sum()
@@ -76,38 +123,41 @@ def intensity(
         return decay[end] * total / (1 + decay[end] * total) / (1 + d) if lifting else -d * total
 
     value = -np.sum((u[x] - u[y]) ** 2)
-    for m in middles(events, x, y, t, max_triads):
-        kind = 3 * leg_type(events, x, m, t) + leg_type(events, y, m, t)
-        value += gain * w[kind] * (leg(x, m) * leg(y, m) if lifting else leg(x, m) + leg(y, m))
+    for m_x, m_y in (motif[::-1] if flipped else motif for motif in motifs):
+        kind = 3 * leg_type(events, x, m_x, t) + leg_type(events, y, m_y, t)
+        eta_x, eta_y = leg(x, m_x), leg(y, m_y)
+        value += gain * w[kind] * (eta_x * eta_y if lifting else eta_x + eta_y)
     return float(value)
 
 
-def loss(params: Params, max_triads: int, lifting: bool) -> float:
-    """The weighted loss of `SAMPLES`. A negative replaces the end that the sample goes to."""
+def loss(params: Params, problem: Problem, max_triads: int, lifting: bool) -> float:
+    """The weighted loss of the samples. A negative replaces the end that the sample goes to."""
     total = 0.0
-    for e, flipped, negatives in SAMPLES:
-        x, y, t = EVENTS[e]
+    for e, flipped, negatives in problem.samples:
+        x, y, t = problem.events[e]
         false = [(n, y, t) if flipped else (x, n, t) for n in negatives if n >= 0]
-        for event, sign in [(EVENTS[e], 1), *((event, -1) for event in false)]:
-            value = intensity(params, EVENTS, event, max_triads, lifting)
+        for event, sign in [((x, y, t), 1), *((event, -1) for event in false)]:
+            value = intensity(params, problem, event, flipped, max_triads, lifting)
             total += float(WEIGHTS[e]) * np.logaddexp(0, -sign * value)
     return total
 
 
-def step(params: Params, learning_rate: float, max_triads: int, lifting: bool) -> Params:
+def step(
+    params: Params, learning_rate: float, problem: Problem, max_triads: int, lifting: bool
+) -> Params:
     """One batch and the end of an epoch, by the code that trains."""
-    source, target, time = (np.array(column) for column in zip(*EVENTS, strict=True))
+    source, target, time = (np.array(column) for column in zip(*problem.events, strict=True))
     source, target = source.astype(np.int32), target.astype(np.int32)
     tick, clock = ticks(time)
     history = build_history(Events(np.arange(6), source, target, time), tick)
-    pair = np.array([sample[0] for sample in SAMPLES], dtype=np.int32)
-    flipped = np.array([sample[1] for sample in SAMPLES])
+    pair = np.array([sample[0] for sample in problem.samples], dtype=np.int32)
+    flipped = np.array([sample[1] for sample in problem.samples])
     batch = Batch(
         pair=pair,
         source=np.where(flipped, target[pair], source[pair]),
         target=np.where(flipped, source[pair], target[pair]),
         flipped=flipped,
-        negatives=np.array([sample[2] for sample in SAMPLES], dtype=np.int32),
+        negatives=np.array([sample[2] for sample in problem.samples], dtype=np.int32),
         seed=0,
     )
     vectors, log_decay, scores = (
@@ -117,7 +167,7 @@ def step(params: Params, learning_rate: float, max_triads: int, lifting: bool) -
     )
     positives = Positives(source, target, tick, WEIGHTS)
     search = Search(max_triads, lookback=32, max_repeats=4, open_only=False)
-    finder = TriadFinder(history, clock, search)
+    finder = problem.finder(history, clock, search)
     objective = MTNEObjective(positives, finder, vectors, log_decay, scores, lifting)
     objective.step(batch, learning_rate, scores)
     objective.end_epoch(Workers())
@@ -126,21 +176,26 @@ def step(params: Params, learning_rate: float, max_triads: int, lifting: bool) -
 
 
 def cases() -> list[Case]:
-    """The base rate alone, then with each form of the triad term."""
+    """The base rate alone, then with each form of the motif term."""
     random = np.random.default_rng(0)
     params = {
         "vectors": random.normal(scale=0.35, size=(6, 3)),
         "log_decay": random.normal(scale=0.5, size=6),
         "type_scores": random.normal(scale=0.5, size=9),
     }
-    terms = {"base rate": (0, True), "lifting triads": (2, True), "published triads": (2, False)}
+    terms = {
+        "base rate": (TRIADS, 0, True),
+        "lifting triads": (TRIADS, 2, True),
+        "published triads": (TRIADS, 2, False),
+        "four-node paths": (PATHS, 2, True),
+    }
     return [
         Case(
             term,
             params,
-            partial(loss, max_triads=max_triads, lifting=lifting),
-            partial(step, max_triads=max_triads, lifting=lifting),
+            partial(loss, problem=problem, max_triads=max_triads, lifting=lifting),
+            partial(step, problem=problem, max_triads=max_triads, lifting=lifting),
             {"log_decay": decay_multiplier(lift_forward(params["type_scores"], lifting), lifting)},
         )
-        for term, (max_triads, lifting) in terms.items()
+        for term, (problem, max_triads, lifting) in terms.items()
     ]
