@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -16,3 +17,11 @@ def real_data(monkeypatch):
         pytest.skip("the public networks are not here; point TNE_DATA at a full cache")
     monkeypatch.setenv("TNE_DATA", str(folder))
     return folder
+
+
+@pytest.fixture
+def ctrl_c():
+    """Makes SIGINT raise KeyboardInterrupt, here and in children. A background job ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

@@ -5,8 +5,8 @@ gently. With one learned number b for the whole network:
 
     λ = b − 2·log(1 + d)        L = −log σ(λ(x,y)) − Σ_k log σ(−λ(x,n_k))
 
-Derive ∂L/∂d and ∂L/∂b, then fill the three gaps in order, running the file after each. Read
-"Writing a model" in docs/gradients/kernels.md first. Import math and NumPy yourself.
+Derive ∂L/∂d and ∂L/∂b, then fill the four gaps in order, running the file after each. Read
+"Writing a model" in docs/gradients/kernels.md first. Import what you need yourself.
 """
 
 from gravity_checks import check
@@ -17,8 +17,9 @@ from tne_numba.base.embedding import EmbeddingModel
 
 @engine.kernel
 def gravity_step(batch, u, shared, rate):
-    """Move u and b = shared[0] in place by −rate · gradient, pair by pair. Return the summed loss.
+    """Move u and b = shared[0] in place by an SGD step, pair by pair. Return the summed loss.
 
+    `rate` is the learning rate.
     Sample i has x = batch.source[i], y = batch.target[i] and the negatives batch.negatives[i, k],
     where −1 means none. Use engine.distance(u, x, u, y), engine.pull(u, x, y, strength),
     engine.sigmoid, engine.softplus and math.log1p. −log σ(λ) is softplus(−λ).
@@ -56,6 +57,9 @@ class Gravity(EmbeddingModel):
         """
         # TODO 3: set self.loss_curve_, and self.embedding_ without the padding's columns.
 
+
+# TODO 4: with register_model, name the class "gravity". It then saves, loads, and runs as
+#   tne embed ../../data/messages.csv --import ex6_gravity.py --model gravity
 
 if __name__ == "__main__":
     check(gravity_step, GravityObjective, Gravity)

@@ -1,10 +1,12 @@
 """Marks exercise 6, a gap at a time."""
 
+import tempfile
+
 import numpy as np
 from marking import mark, mark_gradients
 from scipy.special import log_expit
 
-from tne_numba import datasets, engine
+from tne_numba import datasets, engine, load, registry
 
 _source, _target = np.int32([0, 1, 2]), np.int32([1, 2, 0])
 _negatives = np.int32([[2, 3], [-1, 0], [4, 4]])
@@ -57,6 +59,15 @@ def check_estimator(estimator):
     mark({name: bool(result) for name, result in results.items()})
 
 
+def check_saving(estimator):
+    mark({"is registered as gravity": registry.MODELS.get("gravity") is estimator})
+    model = estimator(n_epochs=2).fit(datasets.make_network(50, 1000, 2).events)
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(f"{folder}/gravity.npz")
+        loaded = load(f"{folder}/gravity.npz")
+    mark({"saves and loads": np.array_equal(loaded.embedding_, model.embedding_)})
+
+
 def check(kernel, objective, estimator):
     print("1. The kernel")
     check_step(lambda u, shared, rate: kernel(BATCH, u, shared, rate))
@@ -66,3 +77,5 @@ def check(kernel, objective, estimator):
     check_step(lambda u, shared, rate: objective(u).step(BATCH, rate, shared))
     print("3. The estimator")
     check_estimator(estimator)
+    print("4. The name")
+    check_saving(estimator)

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from tests.docs.pages import ROOT
+from tne_numba.registry import MODELS
 
 FOLDER = ROOT / "examples" / "exercises"
 EXERCISES = sorted(path.stem for path in FOLDER.glob("ex*.py"))
@@ -13,6 +14,7 @@ EXERCISES = sorted(path.stem for path in FOLDER.glob("ex*.py"))
 def run(monkeypatch):
     """Runs a file as a student would from the folder, but without starting Python anew."""
     monkeypatch.syspath_prepend(FOLDER)
+    monkeypatch.setitem(MODELS, "gravity", None)  # so that the registration is undone
     yield lambda path: runpy.run_path(str(path), run_name="__main__")
     for path in FOLDER.glob("*.py"):
         sys.modules.pop(path.stem, None)

@@ -57,7 +57,7 @@ def test_an_error_in_a_step_reaches_the_caller(schedule, n_jobs):
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
-def test_ctrl_c_stops_training_and_its_threads(schedule, n_jobs):
+def test_ctrl_c_stops_training_and_its_threads(schedule, n_jobs, ctrl_c):
     once = threading.Lock()
 
     def interrupt(count):

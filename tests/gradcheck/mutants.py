@@ -15,6 +15,7 @@ import json
 import sys
 import textwrap
 from collections import defaultdict
+from importlib import import_module
 from pkgutil import resolve_name
 from types import CodeType
 
@@ -28,49 +29,11 @@ ROW_OPERATIONS = ("pull", "add_scaled", "move", "store")  # their last argument 
 
 # Each function, with what in it is no part of a gradient: names, and its results by position.
 GRADIENTS = {
-    "mtne": {
-        "engine.rows:pull": "",
-        "engine.rows:pull_toward": "",
-        "engine.deferred:pull_deferred": "",
-        "engine.deferred:_apply": "i soon",
-        "mtne.terms:memory": "",
-        "mtne.terms:published_leg": "",
-        "mtne.terms:lifting_leg": "",
-        "mtne.terms:score_gradient": "",
-        "mtne.objective:MTNEObjective.step": "loss lifts shared",
-        "mtne.objective:sgd_step": "0 loss likelihood pending",
-        "mtne.objective:triads_forward": "",
-        "mtne.objective:triads_backward": "",
-        "mtne.objective:_move_decay": "",
-    },
-    "bidne": {
-        "bidne.community:influence": "",
-        "bidne.community:hinge": "0",
-        "bidne.closure:logit": "",
-        "bidne.closure:noisy_or": "0",
-        "bidne.closure:closure_step": "total z",
-        "bidne.closure:spread": "",
-        "bidne.growth:affinity": "",
-        "bidne.growth:Growth.features": "",
-        "bidne.growth:Growth.residuals": "",
-        "bidne.growth:Growth.edge_slope": "0",
-        "bidne.growth:Growth.gradient": "1",  # the curvature only sizes the step
-        "bidne.bands:band_pull": "",
-        "bidne.objective:SnapshotObjective._measure_growth": "self._growth_loss",
-        "bidne.objective:SnapshotObjective._finish_closure": "0 theta",
-        "bidne.objective:spring_step": "loss total",
-        "bidne.objective:smooth_step": "total",
-    },
-    "forecaster": {
-        "forecast.network:Network.backward": "gradient",
-        "forecast.network:cross_entropy": "0 shifted odds",  # their scale cancels
-        "forecast.lessons:NextEvent.loss": "0",
-        "forecast.lessons:Outlook.loss": "0",
-        "forecast.vectors:_step": "loss",
-    },
+    model: import_module(f"tests.{folder}.gradient_code").GRADIENTS
+    for model, folder in {"mtne": "mtne", "bidne": "bidne", "forecaster": "forecast"}.items()
 }
 # Only the sign of the hinge's loss reaches the gradient, so halving all of it changes nothing.
-HARMLESS = {"lost factor of 2: bidne.community:hinge: xi * g * d + gamma"}
+HARMLESS = {"lost factor of 2: bidne.loss:hinge: xi * g * d + gamma"}
 
 
 class Mutator(ast.NodeTransformer):

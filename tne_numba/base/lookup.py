@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.params import one_of
@@ -46,16 +46,22 @@ class NodeVectors(TransformerMixin, BaseEstimator):
         if not isinstance(self.model, EmbeddingModel):
             raise InputError(f"model must be a fitted embedding model, not {self.model!r:.80}")
         check_is_fitted(self.model)
-        self.columns_ = [str(name) for name in pd.DataFrame(X).columns]
+        validate_data(self, _table(X), skip_check_array=True)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """A row of vectors for each row of ids."""
-        return np.hstack([self._look_up(ids) for _, ids in pd.DataFrame(X).items()])
+        """A row of vectors for each row of ids. The columns must be those given to `fit`."""
+        table = validate_data(self, _table(X), reset=False, skip_check_array=True)
+        return np.hstack([self._look_up(ids) for _, ids in table.items()])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """dim_0, dim_1, …, after the column's name if there are several."""
-        prefixes = [f"{name}_" for name in self.columns_] if len(self.columns_) > 1 else [""]
+        check_is_fitted(self)
+        if input_features is not None or "feature_names_in_" in vars(self):
+            names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        else:
+            names = range(self.n_features_in_)
+        prefixes = [f"{name}_" for name in names] if len(names) > 1 else [""]
         dims = range(self.model.embedding_.shape[1])
         return np.array([f"{prefix}dim_{i}" for prefix in prefixes for i in dims], dtype=object)
 
@@ -67,3 +73,8 @@ class NodeVectors(TransformerMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> NodeVectors:
         return NodeVectors(self.model, self.unknown)
+
+
+def _table(X: Any) -> pd.DataFrame:
+    """The ids as columns. A Series is a plain list of ids, whatever its name."""
+    return X.to_frame(0) if isinstance(X, pd.Series) else pd.DataFrame(X)

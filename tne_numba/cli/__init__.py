@@ -19,6 +19,7 @@ from typing import NoReturn
 
 from tne_numba import __version__
 from tne_numba.cli.hyperparameters import add_hyperparameters, unknown_option
+from tne_numba.cli.interrupt import report_interruption, stop_promptly_on_interrupt
 from tne_numba.errors import InputError, TneError
 
 _NAMES = (
@@ -33,12 +34,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # an id must not stop a report in any locale
         sys.stdout.reconfigure(errors="backslashreplace")
+    if argv is None:  # the process is ours
+        stop_promptly_on_interrupt(INTERRUPTED)
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:
-        print("tne: interrupted", file=sys.stderr)
+        report_interruption()
         return INTERRUPTED
     except BrokenPipeError:
         # The reader has had enough. Python flushes once more on exit, and must find a sink.
@@ -57,6 +60,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _run(argv: list[str]) -> int:
+    _import_modules(argv)
     top, parsers = _parsers()
     try:
         if not argv or argv[0] not in parsers:
@@ -94,8 +98,33 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         )
         module.configure(parser)
         parser.add_argument("-q", "--quiet", action="store_true", help="no progress or notices")
+        _add_import_option(parser)
         parser.set_defaults(run=module.run)
     return top, parsers
+
+
+def _add_import_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--import",
+        dest="modules",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="first import a module or .py file that registers a model of your own",
+    )
+
+
+def _import_modules(argv: list[str]) -> None:
+    """Act on `--import` before the parsers are built, since they list the models."""
+    parser = _Parser(prog="tne", add_help=False, allow_abbrev=False)
+    _add_import_option(parser)
+    for module in parser.parse_known_args(argv)[0].modules:
+        folder, name = os.path.split(module.removesuffix(".py"))
+        sys.path.insert(0, os.path.abspath(folder))
+        try:
+            import_module(name)
+        except (ImportError, ValueError) as error:
+            raise InputError(f"--import {module}: {error}") from error
 
 
 @contextmanager

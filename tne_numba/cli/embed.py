@@ -28,11 +28,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from tne_numba.base.embedding import EmbeddingModel
     from tne_numba.io.export import check_ids
 
     options.check_outputs(args, args.files, vectors=True)
     model = options.build_model(args)
-    if not hasattr(model, "to_frame"):
+    if not isinstance(model, EmbeddingModel):
         raise InputError(f"{args.model} ranks links and writes no vectors: use tne recommend")
     events = options.read_input(args)
     check_ids(args.output, events.nodes)
@@ -43,9 +44,12 @@ def run(args: argparse.Namespace) -> None:
 def vector_table(model: Any, output: str | None) -> Tables:
     """The model's vectors in the shape that `output` can hold."""
     from tne_numba.base.embedding import vector_frame
+    from tne_numba.base.snapshot import SnapshotModel
     from tne_numba.io.export import table_format
 
-    if table_format(output) == "emb" and hasattr(model, "snapshots_"):
+    if not isinstance(model, SnapshotModel):
+        return model.to_frame()
+    if table_format(output) == "emb":
         options.log.info(".emb holds one vector a node: writing each node's latest")
         return vector_frame({"node": model.nodes_}, model.embedding_)
-    return model.frames() if hasattr(model, "frames") else model.to_frame()
+    return model.frames()

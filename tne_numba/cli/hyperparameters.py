@@ -11,7 +11,7 @@ from tne_numba.registry import MODELS, model_class
 
 # Short names, which every command that trains shows in its help.
 SHORT = {
-    "n_components": ("--dim", "N", "the length of a vector"),
+    "n_components": ("--dim", "N", "the embedding dimension"),
     "n_epochs": ("--epochs", "N", "passes over the data (default: suited to its size)"),
     "snapshots": ("--snapshots", "10|30D|month", "for snapshot models: a count, span or unit"),
     "random_state": ("--seed", "N", "the seed (default: fixed, so that a rerun repeats)"),
@@ -79,7 +79,7 @@ def unknown_option(
     """The error for a word that the command could not place."""
     word = word.partition("=")[0]
     model = getattr(args, "model", None)
-    if hasattr(args, "settings") and model and word.startswith("--"):
+    if "settings" in args and model and word.startswith("--"):
         name = model if isinstance(model, str) else model[0]
         return InputError(f"{name} has no option {word}; see {parser.prog} --model {name} --help")
     return InputError(f"unexpected {word}; see {parser.prog} --help")
@@ -87,9 +87,9 @@ def unknown_option(
 
 def _chosen(argv: list[str]) -> list[str]:
     """The known models named after `--model`."""
-    scout = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    scout.add_argument("--model", nargs="*", action="extend", default=[])
-    words = ",".join(scout.parse_known_args(argv)[0].model).lower().split(",")
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--model", nargs="*", action="extend", default=[])
+    words = ",".join(parser.parse_known_args(argv)[0].model).lower().split(",")
     return [word for word in dict.fromkeys(words) if word in MODELS]
 
 

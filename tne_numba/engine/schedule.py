@@ -17,6 +17,7 @@ from tne_numba.engine.random import bits, shuffle, uniform
 
 # A number of parts, and the nodes and samples that it takes to keep its blocks worth a call.
 _SIZES = ((1, 0, 0), (4, 48, 4e3), (8, 2e3, 2e5), (16, 2e4, 1e6), (32, 1e5, 3e6), (64, 5e5, 2e7))
+_PAIRS_A_CALL = 2**23  # so that Ctrl-C is prompt
 
 
 class Batch(NamedTuple):
@@ -105,16 +106,15 @@ class Partition:
         first, second = np.transpose(schedule.blocks)
         block_of[first, second] = block_of[second, first] = np.arange(len(first))
         self.samples = np.empty(schedule.n_samples // schedule.repeats, dtype=np.int32)
-        self.bounds = np.zeros(len(first) + 2, dtype=np.int64)
-        _group(
-            schedule.source,
-            schedule.target,
-            schedule.ways,
-            part,
-            block_of,
-            self.samples,
-            self.bounds,
-        )
+        pairs = schedule.source, schedule.target, schedule.ways, part, block_of
+        cursor = np.zeros(len(first), dtype=np.int64)
+        starts = range(0, len(schedule.source), _PAIRS_A_CALL)
+        for start in starts:
+            _group(start, *pairs, cursor, self.samples[:0])
+        self.bounds = np.concatenate([[0], np.cumsum(cursor)])
+        cursor = self.bounds[:-1].copy()
+        for start in starts:
+            _group(start, *pairs, cursor, self.samples)
         if schedule.repeats > 1:
             self.samples = np.repeat(self.samples, schedule.repeats)
             self.bounds *= schedule.repeats
@@ -158,24 +158,25 @@ def _assign_parts(order: np.ndarray, n_parts: int, seed: int, part: np.ndarray) 
 
 @kernel
 def _group(
+    start: int,
     source: np.ndarray,
     target: np.ndarray,
     ways: int,
     part: np.ndarray,
     block_of: np.ndarray,
+    cursor: np.ndarray,
     samples: np.ndarray,
-    bounds: np.ndarray,
 ) -> None:
-    """A counting sort of the samples by block. Sample 2e is pair e, and 2e + 1 its reverse."""
-    for e in range(len(source)):
-        bounds[block_of[part[source[e]], part[target[e]]] + 2] += ways
-    for block in range(2, len(bounds)):
-        bounds[block] += bounds[block - 1]
-    for e in range(len(source)):
-        block = block_of[part[source[e]], part[target[e]]] + 1
-        samples[bounds[block] + ways - 1] = 2 * e + 1
-        samples[bounds[block]] = 2 * e
-        bounds[block] += ways
+    """A counting sort of the samples by block; with no `samples`, it only counts.
+
+    Sample 2e is pair e, and 2e + 1 its reverse.
+    """
+    for e in range(start, min(start + _PAIRS_A_CALL, len(source))):
+        block = block_of[part[source[e]], part[target[e]]]
+        if len(samples):
+            samples[cursor[block] + ways - 1] = 2 * e + 1
+            samples[cursor[block]] = 2 * e
+        cursor[block] += ways
 
 
 @kernel

@@ -15,6 +15,7 @@ from tne_numba.engine.workers import Workers
 from tne_numba.errors import TrainingError
 
 _MIN_EPOCHS = 20  # before the loss curve is long enough to judge
+_MAX_PREFETCHED = 2 * 10**7  # samples; past that, a second partition costs too much memory
 
 
 class Objective:
@@ -99,13 +100,17 @@ class Trainer(Workers):
         A model that calls this many times gives each call its own `seed`.
         """
         seed = self.seed if seed is None else seed
-        upcoming = self.submit(Partition, schedule, derive(seed, 0))
+        upcoming: list[Future[Partition]] = []
+
+        def partition_for(number: int) -> Partition:
+            return Partition(schedule, derive(seed, number))
 
         def run_epoch(epoch: Epoch) -> float:
-            nonlocal upcoming
-            blocks = SgdPass(self, objective, upcoming.result(), epoch, batch_size)
-            if epoch.number + 1 < n_epochs:  # queued last, to fill the threads' idle end
-                upcoming = self.submit(Partition, schedule, derive(seed, epoch.number + 1))
+            partition = upcoming.pop().result() if upcoming else partition_for(epoch.number)
+            blocks = SgdPass(self, objective, partition, epoch, batch_size)
+            if epoch.number + 1 < n_epochs and schedule.n_samples <= _MAX_PREFETCHED:
+                # Queued last, to fill the threads' idle end.
+                upcoming.append(self.submit(partition_for, epoch.number + 1))
             return blocks.finish() / max(schedule.n_samples, 1)
 
         return self.run_epochs(run_epoch, n_epochs, learning_rate, **options)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from gravity_checks import check
 
-from tne_numba import engine
+from tne_numba import engine, register_model
 from tne_numba.base.embedding import EmbeddingModel
 
 
@@ -45,6 +45,8 @@ class Gravity(EmbeddingModel):
         self.loss_curve_ = trainer.train(objective, schedule, self.n_epochs, self.learning_rate)
         self.embedding_ = vectors[:, : self.n_components].copy()
 
+
+register_model("gravity", Gravity)
 
 if __name__ == "__main__":
     check(gravity_step, GravityObjective, Gravity)
