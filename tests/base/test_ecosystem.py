@@ -71,13 +71,12 @@ def test_an_update_cannot_change_the_models_shape(data):
         model.partial_fit(data.events)
 
 
-def test_node_vectors_refuses_columns_in_another_order():
-    model = make("grarep").fit(network())
-    pairs = network()[["source", "target"]].head()
+def test_node_vectors_refuses_columns_in_another_order(data, model):
+    pairs = data.events.to_frame()[["source", "target"]].head()
     lookup = tne.NodeVectors(model).fit(pairs)
-    assert lookup.get_feature_names_out()[[0, -1]].tolist() == ["source_dim_0", "target_dim_11"]
+    assert lookup.get_feature_names_out()[[0, -1]].tolist() == ["source_dim_0", "target_dim_63"]
     for other in (pairs[["target", "source"]], pairs[["source"]]):
         with pytest.raises(ValueError, match="feature names should match"):
             lookup.transform(other)
     with pytest.raises(ValueError, match="expecting 2 features"):
-        tne.NodeVectors(model).fit(pairs.to_numpy()).transform(["n1"])
+        tne.NodeVectors(model).fit(pairs.to_numpy()).transform([1])

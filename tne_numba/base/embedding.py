@@ -51,7 +51,7 @@ class EmbeddingModel(Recommender):
         whole(1).check("k", k)
         rows, n = self._rows(nodes), len(self.nodes_)
         itself = pair_matrix(np.arange(len(rows)), rows, (len(rows), n))
-        rank = self._nearest(Request(rows, itself, np.ones(n, bool), min(k, n), False, exact, None))
+        rank = self._nearest(Request(rows, itself, np.ones(n, bool), min(k, n), exact=exact))
         with Workers(self.n_jobs) as workers:
             return ranking_table(self.nodes_[rows], self.nodes_, *rank(rows, itself, workers))
 

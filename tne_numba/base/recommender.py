@@ -38,9 +38,10 @@ class Request(NamedTuple):
     excluded: sparse.csr_array  # (rows, nodes), sorted: what each is not given, itself included
     allowed: np.ndarray  # which nodes may be candidates at all
     k: int
-    reverse: bool  # the rows are a bipartite network's targets, so candidates are sources
-    exact: bool  # whether to score every candidate
-    within: Any  # the span of time that the user asks about, or None
+    new_only: bool = False  # whether `excluded` holds each row's past partners
+    reverse: bool = False  # the rows are a bipartite network's targets, and candidates sources
+    exact: bool = False  # whether to score every candidate
+    within: Any = None  # the span of time that the user asks about
 
 
 class Recommender(Model):
@@ -112,7 +113,8 @@ class Recommender(Model):
         def request(side: bool) -> Request:
             among = allowed if is_target is None else allowed & (is_target != side)
             chosen = np.flatnonzero(reverse == side)
-            return Request(rows[chosen], excluded[chosen], among, k, side, bool(exact), within)
+            asked = rows[chosen], excluded[chosen]
+            return Request(*asked, among, k, bool(new_only), side, bool(exact), within)
 
         job = _Job(self, ids, reverse, [request(False), request(True)])
         size = min(_CHUNK_ROWS, max(_CHUNK_LINES // k, 64))

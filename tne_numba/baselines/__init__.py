@@ -8,7 +8,14 @@ from tne_numba.baselines.line import LINE
 from tne_numba.baselines.m2dne import M2DNE
 from tne_numba.baselines.node2vec import Node2Vec
 from tne_numba.baselines.tne import TNE
-from tne_numba.baselines.untrained import Activity, AdamicAdar, EdgeBank, Recency
+from tne_numba.baselines.untrained import (
+    Activity,
+    AdamicAdar,
+    EdgeBank,
+    Popularity,
+    Recency,
+    ThreeStepPaths,
+)
 
 __all__ = [
     "HTNE",
@@ -22,5 +29,7 @@ __all__ = [
     "EdgeBank",
     "GraRep",
     "Node2Vec",
+    "Popularity",
     "Recency",
+    "ThreeStepPaths",
 ]

@@ -82,7 +82,7 @@ def _update(model: Any, args: argparse.Namespace) -> None:
         raise InputError(f"{SHORT[unused[0]][0]} has no effect with --no-train")
     own = model.get_params(deep=False)
     options.apply_settings(model, args)
-    events = options.read_later(args, model.events_)
+    events = options.read_input(args, like=model.events_)
     check_ids(args.output, model.nodes_)
     check_ids(args.output, events.nodes)
     if args.no_train and isinstance(model, LinkModel):
