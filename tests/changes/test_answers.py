@@ -79,6 +79,7 @@ def test_the_scan_equals_its_formula_in_any_batches(data, monkeypatch):
         squares, sizes = np.square(means).sum(axis=1), np.array(sizes)
         variance, q = (sizes @ (1 - squares) + 4) / (sizes.sum() + 2), (1 / sizes).sum()
         excess = np.square(means[0] - means[1]).sum() - variance * q
+        excess *= 1 - 1 / (len(set(partners.partner[slice(*partners.indptr[[first, last]])])) + 1)
         assert found.score[row] == pytest.approx(
             excess / (squares.sum() + 0.05) / q**0.35, abs=1e-4
         )

@@ -13,6 +13,7 @@ from tne_numba.changes.communities import edge_strength
 from tne_numba.graph.snapshots import Snapshots
 
 COMMUNITY_WEIGHT = 0.5  # in a partner's vector, beside 1 for itself and 1 for its own partners
+HALF_CONTEXT = 5  # see `partner_vectors`
 _DIMENSIONS = (64, 256)  # of those vectors, in a large and a small network
 _SMALL = 200_000  # entries
 
@@ -21,6 +22,7 @@ class Partners(NamedTuple):
     """A row for each node and each snapshot in which it is active, by node and then by time."""
 
     first_row: np.ndarray  # node i has the rows first_row[i]:first_row[i + 1]
+    distinct: np.ndarray  # each node's number of distinct partners
     node: np.ndarray  # of each row
     snapshot: np.ndarray  # likewise
     indptr: np.ndarray  # row r has the entries indptr[r]:indptr[r + 1]
@@ -51,7 +53,13 @@ def list_partners(graphs: Snapshots, labels: list[np.ndarray]) -> Partners:
     moved = np.repeat((size.cumsum() - size)[order] - indptr[:-1], size[order])
     moved += np.arange(len(moved))
     first_row = np.append(0, np.bincount(node, minlength=n).cumsum())
-    return Partners(first_row, node[order], snapshot[order], indptr, *(e[moved] for e in entries))
+    partner, weight, community = (values[moved] for values in entries)
+    linked = sparse.csr_array((weight, partner, indptr[first_row]), shape=(n, n), copy=True)
+    linked.sum_duplicates()
+    distinct = np.diff(linked.indptr).astype(np.int32)
+    return Partners(
+        first_row, distinct, node[order], snapshot[order], indptr, partner, weight, community
+    )
 
 
 def partner_vectors(partners: Partners) -> np.ndarray:
@@ -59,6 +67,7 @@ def partner_vectors(partners: Partners) -> np.ndarray:
 
     It adds up a random projection of the node itself, the mean of that over its partners, and one
     of its latest community. Each is centred, so that what all nodes share counts for nothing.
+    The last two say little of a node with few partners, and count half at `HALF_CONTEXT` + 1.
     """
     n, random = len(partners.first_row) - 1, np.random.default_rng(0)
     entries = partners.weight, partners.partner, partners.indptr[partners.first_row]
@@ -80,9 +89,10 @@ def partner_vectors(partners: Partners) -> np.ndarray:
     np.maximum.at(latest, partners.partner, time << 32 | partners.community + 1)
     numbers, community = np.unique(latest & (2**32 - 1), return_inverse=True)
     own = projection(n) / np.sqrt(degree)[:, None]
-    vectors = centred(own) + centred(graph @ own / degree[:, None])
-    vectors += COMMUNITY_WEIGHT * centred(projection(len(numbers))[community])
-    return normalize(vectors, copy=False)
+    context = centred(graph @ own / degree[:, None])
+    context += COMMUNITY_WEIGHT * centred(projection(len(numbers))[community])
+    others = np.maximum(partners.distinct - 1, 0).astype(np.float32)
+    return normalize(centred(own) + (others / (others + HALF_CONTEXT))[:, None] * context)
 
 
 def main_communities(partners: Partners, rows: np.ndarray, decay: float) -> np.ndarray:

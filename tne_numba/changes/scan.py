@@ -2,11 +2,11 @@
 
 With b and a the weighted means of its partners' vectors before the cut and from it on,
 
-    score = (|b − a|² − s²·q) / (|b|² + |a|² + ε) / q^0.35        q = 1/n_before + 1/n_after
+    score = (|b − a|² − s²·q) / (|b|² + |a|² + ε) / q^0.35 · m/(m + 1)     q = 1/n_b + 1/n_a
 
 n is an effective sample size and s² the partners' variance, so s²·q is what sampling alone gives.
-The first ratio is the size of the change: about 0 for none and 1 for unrelated partners. The last
-factor is the weight of evidence.
+The first ratio is the size of the change: about 0 for none and 1 for unrelated partners. The rest
+is the weight of evidence; m is the node's number of distinct partners.
 """
 
 from __future__ import annotations
@@ -38,7 +38,8 @@ def scan(partners: Partners, vectors: np.ndarray, seed: int = -1) -> np.ndarray:
     starts = np.searchsorted(partners.indptr[partners.first_row], order[::_ENTRIES]).tolist()
     for first, last in zip(starts, [*starts[1:], n], strict=True):
         _scan(partners, vectors, seed, order, *sums, *totals, score, first, last)
-    return score
+    distinct = partners.distinct[partners.node]
+    return score * (distinct / (distinct + 1))
 
 
 @kernel

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tne_numba.engine.adjacency import adjacency
 from tne_numba.errors import InputError, require
-from tne_numba.graph.communities import louvain
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
+from tne_numba.graph.leiden import leiden
 from tne_numba.plots.canvas import FAINT, LITERAL, MUTED, add_legend, shown
 
 PALETTE = (
@@ -58,10 +59,11 @@ class Colouring:
 def colouring(events: Events, labels: Any = None) -> Colouring:
     """Colours by `labels` (a Series or dict by id), or else by the whole network's communities."""
     if labels is None:
-        community = louvain(events.adjacency())
+        graph = adjacency(events.adjacency().sign())
+        community = leiden(graph, leiden(graph))
         by_size = np.argsort(np.argsort(-np.bincount(community), kind="stable"))
         return _by_class(pd.Series(by_size[community] + 1), events.n_nodes, "community")
-    labels = _by_row(events, labels)
+    labels = labels_by_row(events, labels)
     title = shown(labels.name if isinstance(labels.name, str) else "label")
     if labels.nunique() > len(PALETTE):
         numbers = pd.to_numeric(labels.astype(object), errors="coerce").astype(float)
@@ -70,7 +72,7 @@ def colouring(events: Events, labels: Any = None) -> Colouring:
     return _by_class(labels, events.n_nodes, title)
 
 
-def _by_row(events: Events, labels: Any) -> pd.Series:
+def labels_by_row(events: Events, labels: Any) -> pd.Series:
     """The labels of the nodes that have one, indexed by their rows."""
     if not isinstance(labels, pd.Series | dict):
         raise InputError("labels must be a Series or dict by id, as read_labels gives")
