@@ -5,32 +5,37 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from tne_numba.base.embedding import Ids
-from tne_numba.base.model import Model
-from tne_numba.base.params import whole
-from tne_numba.base.ranking import empty_ranking, offer, ranking_frame
+from tne_numba.base.capabilities import FiltersByTime
+from tne_numba.base.model import Updatable
+from tne_numba.base.params import one_of
+from tne_numba.base.ranking import pair_matrix
+from tne_numba.base.recommender import Ids, Ranker, Recommender, Request
 from tne_numba.engine.jit import kernel
-from tne_numba.engine.memory import ensure_memory
+from tne_numba.engine.topk import Ranking, empty_ranking, offer
 from tne_numba.engine.trainer import Trainer
 from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
+from tne_numba.graph.overlap import without_held
 from tne_numba.io.frames import as_events
-from tne_numba.store.candidates import Pairs
+from tne_numba.store.candidates import Pairs, top_candidates
 from tne_numba.store.event_store import EventStore
+from tne_numba.store.index import MET
 from tne_numba.store.timelines import after
 
 L = TypeVar("L", bound="LinkModel")
 
 
-class LinkModel(Model):
+class LinkModel(Recommender, Updatable, FiltersByTime):
     """A model that remembers events and scores pairs as of any time.
 
     A subclass writes `_score`, and `_candidates` to say which pairs `recommend` should score.
@@ -56,17 +61,23 @@ class LinkModel(Model):
         check_is_fitted(self)
         return self.store_.nodes
 
-    def observe(self: L, events: Any) -> L:
-        """Add events to the history, in any order. What was learned stays as it is."""
-        check_is_fitted(self)
-        if not (isinstance(events, pd.DataFrame | Events) and len(events) == 0):
-            with self.store_.lock:
-                self.store_.add(self.store_.conform(as_events(events)))
-        return self
+    def observe(self: L, events: Any, *, overlap: str = "auto") -> L:
+        """Add events to the history, in any order. What was learned stays as it is.
 
-    def partial_fit(self: L, events: Any, y: None = None) -> L:
-        """Add events to the history and learn again from all of it."""
-        return self._partial_fit(events)
+        `overlap` says what to do with events that the model holds already, as in `partial_fit`.
+        """
+        check_is_fitted(self)
+        one_of("auto", "skip", "keep").check("overlap", overlap)
+        if isinstance(events, pd.DataFrame | Events) and len(events) == 0:
+            return self
+        store = self.store_
+        with store.lock:
+            later = as_events(events)
+            if overlap != "keep" and self._may_hold(store.conform(later)):
+                later = without_held(self.events_, self.events_.conform(later), overlap)
+            if len(later):
+                store.add(store.conform(later))
+        return self
 
     def score_links(self, sources: Ids, targets: Ids, times: Any = None) -> np.ndarray:
         """A score for each (source, target, time), from events strictly before that time.
@@ -78,36 +89,6 @@ class LinkModel(Model):
         with self._reading() as workers:
             source, target, time = self._queries(sources, targets, times)
             return self._score(source, target, time, workers)
-
-    def recommend(
-        self, nodes: Ids | None = None, k: int = 10, new_only: bool = False
-    ) -> pd.DataFrame:
-        """Each node's k likeliest partners from now on: node, rank, candidate and score.
-
-        In a bipartite network only targets are candidates. With `new_only`, nodes that were ever
-        linked to the node, in either direction, are left out.
-        """
-        check_is_fitted(self)
-        whole(1).check("k", k)
-        store = self.store_
-        with self._reading() as workers:
-            is_target = store.targets()
-            allowed = np.ones(store.n_nodes, dtype=bool) if is_target is None else is_target
-            askers = allowed if is_target is None else ~is_target
-            rows = np.flatnonzero(askers) if nodes is None else store.rows(nodes)
-            k = min(k, store.n_nodes)
-            ensure_memory(64 * len(rows) * k, f"listing {k:,} partners for {len(rows):,} nodes")
-            best, scores = empty_ranking(len(rows), k)
-            candidates = self._candidates(allowed, k, new_only)
-
-            def rank(start: int, stop: int) -> None:
-                asked = rows[start:stop].astype(np.int32)
-                owner, target = self._eligible(asked, *candidates(asked), allowed, new_only)
-                score = self._score(asked[owner], target, None, Workers())
-                _keep_best(start + owner, target, score.astype(np.float32), best, scores)
-
-            workers.ranges(rank, len(rows), grain=32)
-            return ranking_frame(store.nodes, rows, best, scores)
 
     def score(self, events: Any, y: None = None) -> float:
         """How well the model foretells `events`, for parameter searches: 0.5 is chance, 1 perfect.
@@ -137,7 +118,7 @@ class LinkModel(Model):
     @contextmanager
     def _reading(self) -> Iterator[Workers]:
         """Threads that may read the index, while nobody adds to it."""
-        with self.store_.lock, Workers(getattr(self, "n_jobs", 1)) as workers:
+        with self.store_.lock, Workers(self.n_jobs) as workers:
             _ = self.store_.index  # building it takes the lock, so no worker may be the first
             yield workers
 
@@ -163,22 +144,68 @@ class LinkModel(Model):
         """The time from which `recommend` looks ahead, n times over."""
         return np.full(n, after(self.store_.end, self.step_))
 
-    def _eligible(
-        self,
-        rows: np.ndarray,
-        owner: np.ndarray,
-        target: np.ndarray,
-        allowed: np.ndarray,
-        new_only: bool,
-    ) -> Pairs:
-        """The distinct (position in `rows`, candidate) that may be recommended, in order."""
-        keep = allowed[target] & (target != rows[owner])
-        keys = np.sort(owner[keep].astype(np.int64) << 32 | target[keep])
-        keys = keys[np.diff(keys, prepend=-1) > 0]
-        if new_only:
-            owner, partner = self.store_.index.partners(rows)
-            keys = keys[~np.isin(keys, owner << 32 | partner, assume_unique=True, kind="sort")]
-        return keys >> 32, keys.astype(np.int32)
+    def _may_hold(self, later: Events) -> bool:
+        """Whether some of these events might be held. Knowing for sure would sort all events."""
+        store = self.store_
+        if store.clock.steps is not None or later.time.dtype != store.index.times.dtype:
+            return True
+        early = slice(np.searchsorted(later.time, store.end, side="right"))
+        row, time = store.find(later.nodes), later.time[early]
+        ends = row[later.source[early]], row[later.target[early]]
+        before, through = (store.index.pair_entries(*ends, t)[1] for t in (time, after(time, 0)))
+        return bool((before < through).any())
+
+    def _sides(self) -> np.ndarray | None:
+        return self.store_.targets()
+
+    def _find(self, ids: np.ndarray) -> np.ndarray:
+        return self.store_.find(ids)
+
+    def _partners(self, rows: np.ndarray) -> sparse.csr_array:
+        with self._reading():
+            return pair_matrix(*self.store_.index.partners(rows), (len(rows), self.store_.n_nodes))
+
+    def _ranker(self, request: Request) -> Ranker:
+        allowed, k = request.allowed, request.k
+        pool = np.flatnonzero(allowed).astype(np.int32)
+
+        @cache
+        def generator(n_spare: int) -> Callable[..., Pairs]:
+            if request.exact or len(pool) <= k + n_spare:
+                return lambda rows: top_candidates(len(rows), pool, len(pool))
+            return self._candidates(allowed, k + n_spare, request.new_only)
+
+        def rank(rows: np.ndarray, excluded: sparse.csr_array, workers: Workers) -> Ranking:
+            best, scores = empty_ranking(len(rows), k)
+
+            def rank_some(start: int, stop: int, places: np.ndarray, candidates: Any) -> None:
+                places = places[start:stop]
+                owner, target = _eligible(*candidates(rows[places]), allowed, excluded[places])
+                score = self._score_candidates(rows[places][owner], target, request.reverse)
+                _keep_best(places[owner], target, score.astype(np.float32), best, scores)
+
+            with self._reading():
+                # A node needs a spare candidate for each pair that the user excludes, rounded up
+                # to a power of two so that few generators are made.
+                n_excluded = np.diff(excluded.indptr) - (rows >= 0)
+                if request.new_only:
+                    first, last = self.store_.index.node_entries(rows, MET)
+                    n_excluded -= last - first
+                n_spare = 2 ** np.frexp(n_excluded)[1] - 1
+                grain = max(1, min(32, 2**18 // len(pool))) if request.exact else 32
+                for count in np.unique(n_spare).tolist():
+                    places = np.flatnonzero(n_spare == count)
+                    workers.ranges(rank_some, len(places), places, generator(count), grain=grain)
+            return best, scores
+
+        return rank
+
+    def _score_candidates(
+        self, node: np.ndarray, candidate: np.ndarray, reverse: bool
+    ) -> np.ndarray:
+        """What `recommend` ranks by. With `reverse`, the nodes are a bipartite network's targets."""
+        source, target = (candidate, node) if reverse else (node, candidate)
+        return self._score(source, target, None, Workers())
 
     def _fit(self, events: Events, trainer: Trainer) -> None:
         gaps = np.diff(events.time)
@@ -199,8 +226,26 @@ class LinkModel(Model):
         raise NotImplementedError
 
     def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
-        """A function from some rows to their candidates: (position in the rows, candidate)."""
+        """A function from some rows to their candidates: (position in the rows, candidate).
+
+        Row −1 is a newcomer. The k best allowed nodes should be among a row's candidates, not
+        counting the node itself or, with `new_only`, its partners.
+        """
         raise NotImplementedError
+
+
+def _eligible(
+    owner: np.ndarray, target: np.ndarray, allowed: np.ndarray, excluded: sparse.csr_array
+) -> Pairs:
+    """The distinct (row of `excluded`, candidate) that may be recommended, in order."""
+    keys = np.sort((owner.astype(np.int64) << 32 | target)[allowed[target]])
+    keep = np.diff(keys, prepend=-1) > 0
+    row = np.repeat(np.arange(excluded.shape[0]), np.diff(excluded.indptr))
+    banned = row << 32 | excluded.indices
+    place = np.searchsorted(keys, banned)
+    keep[place[np.r_[keys, -1][place] == banned]] = False
+    keys = keys[keep]
+    return keys >> 32, keys.astype(np.int32)
 
 
 @kernel
