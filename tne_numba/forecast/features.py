@@ -14,7 +14,7 @@ import numpy as np
 from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.simd import SIMD_WIDTH, store
 from tne_numba.store.index import EventIndex, IndexArrays, node_line, pair_line
-from tne_numba.store.motifs import N_SCALES, motif_counts
+from tne_numba.store.motifs import MAX_CONTACTS, N_SCALES, motif_counts
 from tne_numba.store.timelines import Timelines, before, chunks, decayed_simd, search
 
 _SCALES = [f"decayed_{scale}" for scale in range(N_SCALES)]
@@ -82,11 +82,12 @@ def features(
     time: np.ndarray,
     width: int = 0,
     out: np.ndarray | None = None,
+    max_contacts: int = MAX_CONTACTS,
 ) -> np.ndarray:
     """A float32 row for each (source, target, time). Negative rows are nodes with no history.
 
-    Consecutive rows with one source and time share their work. `width` bounds the three-step
-    paths, as in `motif_counts`. `out` is a matrix to fill; further columns of it become zero.
+    Consecutive rows with one source and time share their work. `width` and `max_contacts` are
+    those of `motif_counts`. `out` is a matrix to fill; further columns of it become zero.
     """
     out = np.empty((len(source), N_FEATURES), np.float32) if out is None else out
     memo, stops = np.zeros(_MEMO + 1, np.int32), np.zeros((_MEMO + 2, 4), np.int64)
@@ -96,7 +97,7 @@ def features(
         rows.fill(0)
         memo.fill(-1)
         _describe(index.arrays, index.times, *queries, *scratch, rows)
-        rows[:, CONTACTS:PAIR] = motif_counts(index, *queries, width, by_type=False)
+        rows[:, CONTACTS:PAIR] = motif_counts(index, *queries, width, False, max_contacts)
         _log1p(rows)
     return out
 
@@ -214,7 +215,7 @@ def _reply_rank(label: np.ndarray, start: int, stop: int, y: int) -> float:
 
 @inline
 def _recency(rates: np.ndarray, age: float) -> float:
-    return min(1 / (rates[N_SCALES - 1] * age), _MAX_RECENCY)
+    return 1 / (rates[N_SCALES - 1] * age + 1 / _MAX_RECENCY)
 
 
 @inline

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
 from tne_numba.graph.order import sort_events
 from tne_numba.graph.sides import with_prefix
 from tne_numba.store.index import RECEIVED, SENT, EventIndex
 
-_HEAVIEST = 1e12  # keeps sums of weights within float32
+_MAX_WEIGHT = 1e12  # keeps sums of weights within float32
 
 
 class EventStore:
@@ -30,6 +31,7 @@ class EventStore:
     Attributes:
         end: The time of the latest event.
         lock: Held by whoever adds to the index or runs a kernel on it.
+        derived: What readers have computed from the events and keep until the next addition.
     """
 
     def __init__(self, events: Events, rates: Any = (), usual_weight: float = 1.0) -> None:
@@ -37,6 +39,7 @@ class EventStore:
         self.clock, self.directed = events.clock, events.directed
         self.end = events.time[-1]
         self.lock = threading.RLock()
+        self.derived: dict[str, Any] = {}
         self._merged = events
         self._batches: list[tuple[np.ndarray, Events]] = []  # added since, with their nodes' rows
         self._newcomers: dict[str, int] = {}  # rows of the ids that `_merged` lacks, by text
@@ -97,6 +100,23 @@ class EventStore:
         time = self.clock.read(times)
         return np.array(time, dtype=np.result_type(time, self.end))
 
+    def queries(
+        self, sources: Any, targets: Any, times: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Rows and times of equal length. An unseen source is -1; another unseen target, -2."""
+        columns = [id_array(sources), id_array(targets)]
+        columns += [] if times is None else [self.times(times)]
+        lengths = [len(column) for column in columns]
+        if len(set(lengths) - {1}) > 1:
+            raise InputError(f"sources, targets and times differ in length: {lengths}")
+        sources, targets, *time = np.broadcast_arrays(*columns)
+        source, target = self.find(sources, side=False), self.find(targets, side=True)
+        unseen = np.flatnonzero((source < 0) & (target < 0))
+        texts = zip(id_texts(sources[unseen]), id_texts(targets[unseen]), strict=True)
+        apart = unseen[np.array([x != y for x, y in texts], dtype=bool)]
+        target[apart] = -2
+        return source, target, np.array(time[0]) if time else None
+
     def targets(self) -> np.ndarray | None:
         """In a bipartite network, which nodes are targets; else None.
 
@@ -124,6 +144,7 @@ class EventStore:
         self._newcomers.update(zip(id_texts(events.nodes[fresh]), row[fresh].tolist(), strict=True))
         self._new_ids += events.nodes[fresh].tolist()
         self._batches.append((row, events))
+        self.derived.clear()
         self.end = np.maximum(self.end, events.time.max())
         self.clock = self.clock if self.clock.steps is None else events.clock
         if events.time.dtype == index.times.dtype:
@@ -135,9 +156,9 @@ class EventStore:
 
     def _weights(self, events: Events) -> np.ndarray:
         if events.weight is None:
-            return np.full(len(events), min(1 / self.usual_weight, _HEAVIEST), np.float32)
+            return np.full(len(events), min(1 / self.usual_weight, _MAX_WEIGHT), np.float32)
         weight = events.weight.astype(float) / self.usual_weight
-        return np.minimum(weight, _HEAVIEST, out=weight).astype(np.float32)
+        return np.minimum(weight, _MAX_WEIGHT, out=weight).astype(np.float32)
 
     def _joined(self) -> Events:
         merged, batches = self._merged, self._batches

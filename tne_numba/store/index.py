@@ -252,7 +252,8 @@ def leg(index: IndexArrays, x: int, y: int, t: float) -> tuple[int, float, int]:
         if stop > start:
             kind += 1 + way if index.directed else 3
             count += stop - start
-            age = min(age, float(t - times[stop - 1]))
+            since = float(t - times[stop - 1])
+            age = since if since < age else age
     return kind, age, count
 
 

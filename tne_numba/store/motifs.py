@@ -16,7 +16,7 @@ from tne_numba.engine.simd import SIMD_WIDTH, load, store
 from tne_numba.store.index import MET, SENT, EventIndex, IndexArrays, leg
 from tne_numba.store.timelines import before, chunks, decays
 
-MAX_CONTACTS = 128  # triads are sought among so many latest partners of the end that has fewer
+MAX_CONTACTS = 128
 N_SCALES = 6  # the columns for decayed sums; those beyond the index's rates are zero
 
 # The columns. d is a node's number of partners, and n a leg's number of events. Over triads:
@@ -47,6 +47,7 @@ def motif_counts(
     time: np.ndarray,
     width: int,
     by_type: bool = True,
+    max_contacts: int = MAX_CONTACTS,
 ) -> np.ndarray:
     """The columns above for each (source, target, time), as float32.
 
@@ -57,14 +58,15 @@ def motif_counts(
         time: Only earlier events count.
         width: Each step of a path takes so many of a node's latest partners; 0 finds no paths.
         by_type: Whether to give the columns from `TRIADS_BY_TYPE` on.
+        max_contacts: Triads are sought among so many latest partners of the end that has fewer.
     """
     out = np.zeros((len(source), N_COLUMNS if by_type else TRIADS_BY_TYPE), np.float32)
     reached, sums = np.empty(width * (width + 1), np.int32), np.empty((1, SIMD_WIDTH), np.float32)
     rates = index.timelines.rates if len(index.timelines.rates) else np.zeros(1)
     with index.scratch() as marks:
-        for part in chunks(len(source), 1 + 2**25 // (4096 + width * width)):
+        for part in chunks(len(source), 1 + 2**25 // (32 * max_contacts + 1 + width * width)):
             queries, scratch = (source[part], target[part], time[part]), (marks, reached, sums)
-            _count(index.arrays, rates, *queries, width, *scratch, out[part])
+            _count(index.arrays, rates, *queries, width, max_contacts, *scratch, out[part])
     return out
 
 
@@ -76,6 +78,7 @@ def _count(
     target: np.ndarray,
     time: np.ndarray,
     width: int,
+    max_contacts: int,
     marks: np.ndarray,
     reached: np.ndarray,
     sums: np.ndarray,
@@ -93,11 +96,11 @@ def _count(
                 _paths(index, rates, y, start, stop, t, width, marks, sums, row)
                 x_degree, y_degree = x_stop - x_start, stop - start
                 # Where all of x's partners are marked, the marks spare most look-ups of a pair.
-                marked = x_degree <= width and y_degree <= MAX_CONTACTS
+                marked = x_degree <= width and y_degree <= max_contacts
                 if not marked and x_degree < y_degree:
                     start, stop = x_start, x_stop
                 first, last = (y, x) if start == x_start else (x, y)
-                for entry in range(max(start, stop - MAX_CONTACTS), stop):
+                for entry in range(max(start, stop - max_contacts), stop):
                     m = np.int64(index.timelines.label[entry])
                     if m != first and (not marked or marks[m, _RANK] > 0):
                         _triad(index, rates, first, m, last, first == x, t, sums, row)
@@ -167,10 +170,10 @@ def _paths(
         if count > 0:
             start, stop = before(timelines.time, index.node_lines, 3 * node + MET, t)
             factor = 10 / math.sqrt(stop - start)
-            weight = factor * max(marks[node, _WEIGHT] - own, 0)
+            weight = factor * abs(marks[node, _WEIGHT] - own)
             row[PATHS] += count
             row[PATH_WEIGHT] += weight
-            row[RECENT_PATHS] += factor * max(marks[node, _RECENT] - own_recent, 0)
+            row[RECENT_PATHS] += factor * abs(marks[node, _RECENT] - own_recent)
             exponent = rates[0] * (t - timelines.time[entry])
             by_scale = by_scale + weight * decays(timelines.decay_table, exponent)
     store(sums, 0, 0, by_scale)
@@ -198,12 +201,13 @@ def _triad(
     kind = 3 * first_kind + last_kind if forward else 3 * last_kind + first_kind
     start, stop = before(index.timelines.time, index.node_lines, 3 * m + MET, t)
     share, inverse = 1 / math.log(np.float32(stop - start)), 1 / (stop - start)
+    fewer = first_count if first_count < last_count else last_count
     row[TRIADS] += 1
     row[ADAMIC_ADAR] += share
     row[ALLOCATION] += 100 * inverse
-    row[STRENGTH] += share * math.log(np.float32(min(first_count, last_count)))
+    row[STRENGTH] += share * math.log(np.float32(fewer))
     row[FLOW] += 100 * first_count * inverse * last_count * inverse
-    exponent = rates[0] * max(first_age, last_age)
+    exponent = rates[0] * (first_age if first_age > last_age else last_age)
     store(sums, 0, 0, 10 * share * decays(index.timelines.decay_table, exponent))
     for scale in range(N_SCALES):
         row[TRIADS_BY_SCALE + scale] += sums[0, scale]

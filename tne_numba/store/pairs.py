@@ -57,7 +57,7 @@ def distinct_pairs(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, 
 @inline
 def find_slot(slots: np.ndarray, x: int, y: int) -> int:
     """Where the pair is, or would go."""
-    low, high, mask = min(x, y), max(x, y), len(slots) - 1
+    (low, high), mask = (x, y) if x < y else (y, x), len(slots) - 1
     mixed = int(low) * 0x5BD1E995 + int(high) * 0x2C1B3C6D
     slot = (((mixed ^ (mixed >> 29)) & 0xFFFFFFFF) * 0x7FEB352D >> 24) & mask
     while slots[slot, NUMBER] >= 0 and (slots[slot, _LOW] != low or slots[slot, _HIGH] != high):
@@ -72,9 +72,10 @@ def _probe(slots: np.ndarray, x: np.ndarray, y: np.ndarray, number: np.ndarray, 
     Unless `count` is -1, a missing pair is inserted: with its `number`, or if that is -1 the next.
     """
     for i in range(len(x)):
-        slot = find_slot(slots, x[i], y[i])
+        low, high = (x[i], y[i]) if x[i] < y[i] else (y[i], x[i])
+        slot = find_slot(slots, np.int64(low), np.int64(high))
         if slots[slot, NUMBER] < 0 <= count:
-            slots[slot, _LOW], slots[slot, _HIGH] = min(x[i], y[i]), max(x[i], y[i])
+            slots[slot, _LOW], slots[slot, _HIGH] = low, high
             slots[slot, NUMBER] = count if number[i] < 0 else number[i]
             count += 1
         number[i] = slots[slot, NUMBER]

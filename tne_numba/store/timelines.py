@@ -171,8 +171,8 @@ def search(times: np.ndarray, start: int, stop: int, t: float, inclusive: bool) 
     size = stop - start
     while size > 0:
         half = size >> 1
-        time = times[start + half]
-        start += (size - half) * ((time < t) | (inclusive & (time == t)))
+        time = times[np.uint64(start + half)]  # unsigned: Numba need not allow for a negative index
+        start += (size - half) & -np.int64((time < t) | (inclusive & (time == t)))  # no branch
         size = half
     return start
 
@@ -191,7 +191,7 @@ def decayed(timelines: Timelines, start: int, stop: int, scale: int, t: float) -
     """The decayed sum at t of a line's entries up to `stop`, at one rate."""
     n_checkpoints, total = (stop - start) // _INTERVAL, 0.0
     last = start + n_checkpoints * _INTERVAL - 1
-    for entry in range(max(last, start), stop):
+    for entry in range(last if n_checkpoints else start, stop):
         value = timelines.weight[entry]
         if entry == last:
             place = _checkpoint(start, n_checkpoints - 1, len(timelines.rates))
@@ -209,7 +209,7 @@ def decayed_simd(timelines: Timelines, start: int, stop: int, t: float) -> Any:
         timelines.decay_table,
         timelines.rates[0],
     )
-    first = max(start + n_checkpoints * _INTERVAL - 1, start)
+    first = start + n_checkpoints * _INTERVAL - (n_checkpoints > 0)
     total = decays(table, rate * (t - timelines.time[first]))
     if n_checkpoints:  # lanes beyond the last rate load other numbers, and their decays are zero
         place = _checkpoint(start, n_checkpoints - 1, len(timelines.rates))
@@ -228,7 +228,8 @@ def decays(table: np.ndarray, exponent: float) -> Any:
     Interpolating in a table is right to 0.0001, and ten times as fast as six calls of `exp`.
     """
     bits = np.float32(exponent + _TABLE_START).view(np.int32)
-    row = min(max((bits >> _TABLE_SHIFT) - _FIRST_ROW, 0), len(table) - 2)
+    row = (bits >> _TABLE_SHIFT) - _FIRST_ROW
+    row = row if 0 <= row < len(table) - 2 else len(table) - 2
     fraction = (bits & ((1 << _TABLE_SHIFT) - 1)) * 2.0**-_TABLE_SHIFT
     low = load(table, row, 0)
     return low + fraction * (load(table, row + 1, 0) - low)
@@ -237,7 +238,7 @@ def decays(table: np.ndarray, exponent: float) -> Any:
 def _decay_table(rates: np.ndarray) -> np.ndarray:
     """Decays at growing ages, up to two rows of zeros."""
     ratios = rates / rates[:1]
-    end = np.float32(min(2 * _CUTOFF / ratios.min(initial=1), 1e38)).view(np.int32)
+    end = np.float32(2 * _CUTOFF / max(ratios.min(initial=1), 1e-36)).view(np.int32)
     rows = np.arange(_FIRST_ROW, end >> _TABLE_SHIFT, dtype=np.int32)
     exponents = np.outer((rows << _TABLE_SHIFT).view(np.float32) - _TABLE_START, ratios)
     table = np.zeros((len(rows) + 2, SIMD_WIDTH), np.float32)
