@@ -84,7 +84,7 @@ class _Untrained(LinkModel):
         """The product, in which popularity also ranks the pairs that have no evidence."""
         if share is None:
             return evidence
-        return (evidence + 1e-4) * (1 + self._popularity(target, time, share))
+        return (evidence + 1e-4) * np.sqrt(1 + self._popularity(target, time, share))
 
 
 class EdgeBank(_Untrained):
@@ -191,7 +191,7 @@ class AdamicAdar(_Untrained):
 
     Args:
         share: Only contacts count that both nodes met in this latest share of the events.
-        popularity: If given, the sum is multiplied by 1 + `Popularity` with this share.
+        popularity: If given, the sum is multiplied by √(1 + `Popularity`) with this share.
     """
 
     _rules: ClassVar[dict[str, Rule]] = {"share": _SHARE, "popularity": _SHARE_OR_NONE}
@@ -209,19 +209,19 @@ class AdamicAdar(_Untrained):
 
 
 class ThreeStepPaths(_Untrained):
-    """Σ 1 / √(degree(m) · degree(m′)) over the paths x – m – m′ – y, times the target's popularity.
+    """Σ 1 / √(degree(m) · degree(m′)) over the paths x – m – m′ – y, scaled by popularity.
 
     It stands in for `AdamicAdar` in a bipartite network, where two sides share no contact. Each
     step takes a node's 128 latest partners.
 
     Args:
-        popularity: The sum is multiplied by 1 + `Popularity` with this share, unless it is None.
+        popularity: The sum is multiplied by √(1 + `Popularity`) with this share, unless it is None.
     """
 
     _rules: ClassVar[dict[str, Rule]] = {"popularity": _SHARE_OR_NONE}
     _hops = 3
 
-    def __init__(self, popularity: float | None = 0.1) -> None:
+    def __init__(self, popularity: float | None = 0.03) -> None:
         self.popularity = popularity
 
     def _rule(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
@@ -239,7 +239,7 @@ def reference_rules(bipartite: bool) -> dict[str, list[LinkModel]]:
         "popularity": [Popularity(share) for share in (0.01, 0.03, 0.1, 0.3, 1.0)],
     }
     if bipartite:
-        rules["three-step paths"] = [ThreeStepPaths(share) for share in (None, 0.03, 0.1, 0.3)]
+        rules["three-step paths"] = [ThreeStepPaths(share) for share in (None, 0.01, 0.03, 0.1)]
     else:
         settings = (1.0, None), (0.3, None), (1.0, 0.03), (1.0, 0.3), (0.3, 0.1)
         rules["Adamic-Adar"] = [AdamicAdar(*setting) for setting in settings]
