@@ -38,13 +38,17 @@ def test_row_order_and_id_type_change_nothing(rows, directed, random):
 
 @pytest.mark.parametrize("top", [3, 2**31 - 1])
 @pytest.mark.parametrize("scale", [1, 2**40, 0.5])
-def test_sorting_agrees_with_lexsort(top, scale):
+@pytest.mark.parametrize("chunk", [70, 1000])
+def test_sorting_agrees_with_lexsort(top, scale, chunk, monkeypatch):
+    monkeypatch.setattr("tne_numba.graph.order._CHUNK", chunk)
     rng = np.random.default_rng(0)
     source, target = rng.choice([0, 1, top], (2, 500)).astype(np.int32)
     columns = source, target, rng.integers(-9, 9, 500) * scale, rng.random(500, dtype=np.float32)
     order = np.lexsort((columns[3], target, source, columns[2]))
-    for column, result in zip(columns, sort_events(*columns), strict=True):
-        assert np.array_equal(column[order], result)
+    expected = [column[order] for column in columns]
+    for _ in range(2):  # the second time, the times are in order
+        sort_events(*columns)
+        assert all(map(np.array_equal, columns, expected))
 
 
 @given(ROWS, ROWS)
@@ -99,7 +103,7 @@ def test_later_events_take_the_earlier_sides(directed):
         ({"data": [(1, 2, "2024-03-02")]}, {"data": [(1, 2, "2024-03-03T00:00Z")]}, "time zone"),
         ({}, {"data": [np.triu(STEP)]}, "snapshots"),
         ({"data": [STEP]}, {"data": [(0, 1, 1_700_000_000)]}, "snapshots"),
-        ({"data": [(1, 2, 2**60)]}, {"data": [(1, 2, 0.5)]}, "one unit"),
+        ({"data": [(1, 2, 2**56)]}, {"data": [(1, 2, 0.5)]}, "one unit"),
     ],
 )
 def test_what_cannot_be_matched_is_refused(earlier, later, words):

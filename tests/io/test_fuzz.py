@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tne_numba import InputError, read_events, read_labels
-from tne_numba.io.account import details, summary
+from tne_numba.io.summary import details, summary
 
 SAMPLES = [p.read_bytes()[:400] for p in sorted((Path(__file__).parents[1] / "inputs").glob("*/*"))]
 JUNK = [*(bytes([byte]) for byte in b',;\t \n"\r#%-.@<:/(\xff\0\x1a'), b"9" * 20, b"nan", b"e99"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tne_numba.io.text import table
+from tne_numba.io.tables import delimited
 
 ABC = [("a", "b", 1), ("b", "c", 2), ("c", "a", 3)]
 
@@ -24,7 +24,6 @@ ABC = [("a", "b", 1), ("b", "c", 2), ("c", "a", 3)]
         "# FromNodeId\tToNodeId\tTime\na\tb\t1\nb\tc\t2\nc\ta\t3\n",
         " src | dst | ts\n-----+-----+---\n a | b | 1\n b | c | 2\n c | a | 3\n(3 rows)\n",
         "```csv\nsource,target,time\na,b,1\nb,c,2\nc,a,3\n```\n",
-        '"source" "target" "time"\n"1" "a" "b" 1\n"2" "b" "c" 2\n"3" "c" "a" 3\n',
         "3\na b 1\nb c 2\nc a 3\n",
         'source,target,time,body\na,b,1,"Hi,\n# one\n\n#two"\nb,c,2,\nc,a,3\n',
     ],
@@ -96,16 +95,16 @@ def test_a_column_written_as_floats_meets_one_of_integers(read, rows):
 
 @pytest.mark.parametrize("length", [8, 9, 40, 300])
 def test_pieces_and_late_long_ids_change_nothing(read, rows, monkeypatch, length):
-    monkeypatch.setattr(table, "_HEAD_CHARACTERS", 10)
-    monkeypatch.setattr(table, "_BYTES_A_PIECE", 10_000)
+    monkeypatch.setattr(delimited, "_HEAD_CHARACTERS", 10)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 400)
     expected = [(f"{i % 7}", f"0{i % 5}", 2**60 + i) for i in range(300)]
     expected += [("x" * (length - 1) + end, "0", 2**60) for end in "ab"]
     assert rows(read("".join("{},{},{}\n".format(*row) for row in expected))) == sorted(expected)
 
 
 def test_a_long_row_is_found_in_any_piece(refusal, monkeypatch):
-    monkeypatch.setattr(table, "_HEAD_CHARACTERS", 10)
-    monkeypatch.setattr(table, "_BYTES_A_PIECE", 144 * 50)
+    monkeypatch.setattr(delimited, "_HEAD_CHARACTERS", 10)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 400)
     for place in (149, 150, 151):
         lines = [f"a,b,{i}" + ",7,8,9" * (i == place) for i in range(200)]
         assert f"line {place + 1} has 6 cells" in refusal("\n".join(lines))

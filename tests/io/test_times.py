@@ -5,7 +5,7 @@ from datetime import datetime
 import pandas as pd
 import pytest
 
-from tne_numba.io.text import records, table
+from tne_numba.io.tables import delimited
 
 MOMENTS = [datetime(2024, 3, 2, 1, 50), datetime(2024, 3, 26, 18, 5), datetime(2024, 11, 3)]
 
@@ -133,7 +133,6 @@ def test_a_span_needs_a_unit(read, refusal):
 
 def test_dates_read_piece_by_piece_are_the_same(read, refusal, monkeypatch):
     dates = pd.date_range("2024-03-29", periods=200, freq="h", tz="Europe/Rome")
-    monkeypatch.setattr(table, "_BYTES_A_PIECE", 3000)
-    monkeypatch.setattr(records, "_MANY_ROWS", 5)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 400)
     assert read(listing(*dates)).time.tolist() == dates.as_unit("ns").asi8.tolist()
     assert "line 202" in refusal(listing(*dates, "2024-05-01"))

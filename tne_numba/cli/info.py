@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from tne_numba.io.account import details
+    from tne_numba.io.summary import details
 
     if not any(map(options.is_model_file, args.files)):
         facts = details(options.read_input(args, announce=False))

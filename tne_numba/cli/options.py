@@ -13,10 +13,15 @@ from tne_numba.errors import InputError
 from tne_numba.registry import MODELS, model_class
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from tne_numba.graph.events import Events
     from tne_numba.io.export import Tables
 
 log = logging.getLogger("tne_numba")
+
+QUERY_OPTIONS = ("columns", "encoding", "time_unit", "date_format")
+_READING_OPTIONS = (*QUERY_OPTIONS, "values", "directed", "undirected", "bipartite", "stray_times")
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +41,11 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         "without a header, also place them, as in --columns source,target,rating,time",
     )
     group.add_argument("--encoding", metavar="NAME", help="the text's encoding (default: UTF-8)")
-    group.add_argument("--undirected", action="store_true", help="a to b is the same as b to a")
+    direction = group.add_mutually_exclusive_group()
+    direction.add_argument("--undirected", action="store_true", help="a to b is the same as b to a")
+    direction.add_argument(
+        "--directed", action="store_true", help="keep the direction even if source < target always"
+    )
     group.add_argument(
         "--bipartite",
         action=argparse.BooleanOptionalAction,
@@ -53,6 +62,11 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         metavar="FORMAT",
         help="dayfirst, monthfirst or a pattern such as %%d/%%m/%%Y, where dates leave it open",
     )
+    group.add_argument(
+        "--stray-times",
+        choices=("drop", "keep"),
+        help="what to do with times far from all others, such as 1970 (default: refuse them)",
+    )
 
 
 def read_input(
@@ -63,29 +77,57 @@ def read_input(
 ) -> Events:
     """The events in `files` (default: `args.files`), with one line on what was read.
 
-    With `like`, a fitted model's events, the files are read as more of the same network.
+    With `like`, a fitted model's events, the files are read as those were, but for the options
+    that are given, and come back as more of that network.
     """
-    from tne_numba.io.account import summary
     from tne_numba.io.reader import read_events
+    from tne_numba.io.summary import summary
 
-    directed, bipartite, unit = False if args.undirected else None, args.bipartite, args.time_unit
-    if like is not None:
-        directed = like.directed if directed is None else directed
-        bipartite = like.is_target is not None if bipartite is None else bipartite
-        unit = unit or (None if like.clock.dated else like.clock.unit)
     events = read_events(
         args.files if files is None else files,
         columns=args.columns,
         encoding=args.encoding,
-        directed=directed,
-        bipartite=bipartite,
-        time_unit=unit,
+        directed=args.directed or (False if args.undirected else None),
+        bipartite=args.bipartite,
+        time_unit=args.time_unit,
         date_format=args.date_format,
-        values=args.values or (() if like is None else like.values),
+        values=args.values,
+        stray_times=args.stray_times,
+        like=like,
     )
     if announce and log.isEnabledFor(logging.INFO):
         log.info("read %s", summary(events))
     return events
+
+
+def read_queries(args: argparse.Namespace, path: str, like: Events) -> pd.DataFrame:
+    """A file's source, target and time, in its order, read as the events `like` were.
+
+    Beside a saved model, the reading options describe this file; else they describe the events.
+    """
+    from tne_numba.io import queries
+
+    given = QUERY_OPTIONS if is_model_file(args.files[0]) else ()
+    return queries.read_queries(path, like, **{name: getattr(args, name) for name in given})
+
+
+def read_ids_or_pairs(args: argparse.Namespace, path: str, like: Events) -> Any:
+    """A file's ids as an array, or its pairs as a frame of source and target, spelled as `like`."""
+    from tne_numba.io import queries
+
+    return queries.read_ids_or_pairs(path, like, encoding=args.encoding)
+
+
+def saved_model(args: argparse.Namespace, default_model: str, keep: Sequence[str] = ()) -> Any:
+    """The model in `args.files`. Refuses reading and training options but --threads and `keep`."""
+    from tne_numba.base.model import load
+
+    if len(args.files) > 1:
+        raise InputError("give one model, or files of events; tne update adds events to a model")
+    if args.model != default_model:
+        raise InputError("--model has no effect on a saved model")
+    refuse_options(args, "on a saved model", keep=("n_jobs", *keep))
+    return apply_settings(load(args.files[0]), args)
 
 
 def is_model_file(path: str) -> bool:
@@ -93,22 +135,16 @@ def is_model_file(path: str) -> bool:
     return path.lower().endswith(".npz")
 
 
-def refuse_options(args: argparse.Namespace, reason: str, *names: str) -> None:
-    """Refuse options that would have no effect; by default, those of reading and training."""
-    reading = (
-        "columns",
-        "values",
-        "encoding",
-        "undirected",
-        "bipartite",
-        "time_unit",
-        "date_format",
-    )
-    given = [option_name(name) for name in getattr(args, "settings", ()) if not names]
-    for name in names or (*reading, "preset"):
+def refuse_options(
+    args: argparse.Namespace, reason: str, *names: str, keep: Sequence[str] = ()
+) -> None:
+    """Refuse options that would have no effect: by default, those of reading and training."""
+    given = [] if names else list(getattr(args, "settings", ()))
+    for name in names or (*_READING_OPTIONS, "preset"):
         value = getattr(args, name, None)
         if value or (name == "bipartite" and value is not None):
-            given.append(option_name(name))
+            given.append(name)
+    given = [option_name(name) for name in given if name not in keep]
     if given:
         raise InputError(f"{given[0]} has no effect {reason}")
 

@@ -15,12 +15,12 @@ from tne_numba.datasets.download import fetch
 from tne_numba.errors import InputError
 from tne_numba.graph.clock import Clock
 from tne_numba.graph.events import Events
-from tne_numba.io.folders import read_snapshots
 from tne_numba.io.frames import as_events
 from tne_numba.io.labels import read_labels
-from tne_numba.io.options import Reading
+from tne_numba.io.options import Options
 from tne_numba.io.reader import read_events
-from tne_numba.io.text.sources import find_sources
+from tne_numba.io.snapshots import read_snapshots
+from tne_numba.io.tables.sources import find_sources
 
 GEXF_EDGE = re.compile(rb'<edge id="\d+" source="(\d+)" target="(\d+)" weight="(\d+)"')
 
@@ -82,7 +82,7 @@ def facebook_events(files: list[Path]) -> Events:
 
 def academic_events(files: list[Path]) -> Events:
     """Adjacency lists, a file a year. Whatever else lies in their folder is not read."""
-    return read_snapshots([year for path in files for year in find_sources(path, None)], Reading())
+    return read_snapshots([year for path in files for year in find_sources(path, None)], Options())
 
 
 def _array(path: Path) -> np.ndarray:

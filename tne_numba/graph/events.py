@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,9 +13,11 @@ from scipy import sparse
 
 from tne_numba.errors import InputError
 from tne_numba.graph.clock import MAX_STEPS, Clock, join_times, time_array, whole_if_exact
-from tne_numba.graph.ids import NodeIndex, id_array, id_order
-from tne_numba.graph.order import sort_events
+from tne_numba.graph.ids import NodeIndex, id_array, id_order, merge_ids
+from tne_numba.graph.order import chunks, chunks_of_ties, is_sorted, occurs, sort_events
+from tne_numba.graph.reading import Reading
 from tne_numba.graph.sides import has_prefix, split_sides, with_prefix
+from tne_numba.graph.strays import check_jump
 
 MAX_EVENTS = 2**30 - 1  # a history lists each event twice, at int32 positions
 
@@ -45,6 +48,7 @@ class Events:
         notes: What the reader has to say of columns and dropped rows.
         values: Further numbers about each event, such as a rating, by name. They are float32, of
             any sign, and NaN where missing.
+        reading: How the table was read. Later tables are read the same way.
     """
 
     nodes: np.ndarray
@@ -57,6 +61,7 @@ class Events:
     is_target: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     values: dict[str, np.ndarray] = field(default_factory=dict)
+    reading: Reading = field(default_factory=Reading)
 
     def __post_init__(self) -> None:
         """Give each array the one form that kernels are compiled for, and check every index."""
@@ -97,7 +102,8 @@ class Events:
 
     def __getitem__(self, which: Any) -> Events:
         """The events chosen by a slice, a mask or positions, among their own nodes alone."""
-        return self._take(which).canonical()
+        taken = self._take(which)
+        return taken.canonical(copy=np.may_share_memory(taken.time, self.time))
 
     @property
     def n_nodes(self) -> int:
@@ -108,60 +114,68 @@ class Events:
         return NodeIndex(self.nodes)
 
     def _take(self, which: Any) -> Events:
+        return self._mapped(lambda column: column[which])
+
+    def _mapped(self, change: Callable[[np.ndarray], np.ndarray]) -> Events:
+        """These events with `change` applied to every array that has an entry per event."""
         return replace(
             self,
-            source=self.source[which],
-            target=self.target[which],
-            time=self.time[which],
-            weight=None if self.weight is None else self.weight[which],
-            values={name: column[which] for name, column in self.values.items()},
+            source=change(self.source),
+            target=change(self.target),
+            time=change(self.time),
+            weight=None if self.weight is None else change(self.weight),
+            values={name: change(column) for name, column in self.values.items()},
         )
 
     def _used(self) -> np.ndarray:
         """Which nodes have an event."""
-        used = np.zeros(self.n_nodes, dtype=bool)
-        used[self.source] = used[self.target] = True
-        return used
+        return occurs(self.source, self.n_nodes) | occurs(self.target, self.n_nodes)
 
     def checked(self) -> Events:
         """These events if they are fit to train on; put in order, if they were built out of it."""
         self.index.check_distinct()
-        in_order = (self.time[1:] >= self.time[:-1]).all() and self._used().all()
+        in_order = is_sorted(self.time) and self._used().all()
         if in_order and (self.directed or (self.source <= self.target).all()):
             return self
         return self.canonical()
 
-    def canonical(self) -> Events:
-        """The same events in canonical order, from any order of rows and nodes."""
-        never = np.iinfo(np.int64).max if self.time.dtype.kind == "i" else np.inf
-        first = np.full(self.n_nodes, never, dtype=self.time.dtype)
-        for ends in (self.source, self.target):
-            np.minimum.at(first, ends, self.time)
-        kept = np.flatnonzero(self._used() if self.time.max(initial=0) == never else first < never)
-        kept = kept[id_order(self.nodes[kept])]
-        kept = kept[np.argsort(first[kept], kind="stable")]
+    def canonical(self, copy: bool = True) -> Events:
+        """The same events in canonical order, from any order of rows and nodes.
+
+        Without `copy`, the result takes over these arrays, and this object must not be used again.
+        """
+        events = self._mapped(np.copy) if copy else self
+        kept = self._by_first_time()
         row = np.empty(self.n_nodes, dtype=np.int32)
         row[kept] = np.arange(len(kept))
-        return replace(
-            self,
-            nodes=self.nodes[kept],
-            source=row.take(self.source),
-            target=row.take(self.target),
-            is_target=None if self.is_target is None else self.is_target[kept],
-        )._sorted()
+        for chunk in chunks(len(self)):
+            for ends in (events.source, events.target):
+                ends[chunk] = row.take(ends[chunk])
+        events._sort()
+        is_target = None if self.is_target is None else self.is_target[kept]
+        return replace(events, nodes=self.nodes[kept], is_target=is_target)
 
-    def _sorted(self) -> Events:
-        source, target = self.source, self.target
-        if not self.directed:
-            source, target = np.minimum(source, target), np.maximum(source, target)
-        source, target, time, *numbers = sort_events(source, target, self.time, *self._numbers())
-        weight = None if self.weight is None else numbers.pop(0)
-        values = dict(zip(self.values, numbers, strict=True))
-        return replace(self, source=source, target=target, time=time, weight=weight, values=values)
+    def _by_first_time(self) -> np.ndarray:
+        """The rows of the nodes that have an event, by their first time and then by id."""
+        never = np.iinfo(np.int64).max if self.time.dtype.kind == "i" else np.inf
+        first = np.full(self.n_nodes, never, dtype=self.time.dtype)
+        for chunk in chunks(len(self)):
+            for ends in (self.source, self.target):
+                np.minimum.at(first, ends[chunk], self.time[chunk])
+        kept = np.flatnonzero(self._used() if self.time.max(initial=0) == never else first < never)
+        kept = kept[np.argsort(first[kept])]
+        for chunk in chunks_of_ties(first[kept]):
+            rows = kept[chunk][id_order(self.nodes[kept[chunk]])]
+            kept[chunk] = rows[np.argsort(first[rows], kind="stable")]
+        return kept
 
-    def _numbers(self) -> list[np.ndarray]:
-        """The float32 columns: the weight, if any, and the values."""
-        return [*(() if self.weight is None else (self.weight,)), *self.values.values()]
+    def _sort(self) -> None:
+        """Sort the arrays in place. An undirected event gets the lower row as its source."""
+        for chunk in () if self.directed else chunks(len(self)):
+            source, target = self.source[chunk], self.target[chunk]
+            source[:], target[:] = np.minimum(source, target), np.maximum(source, target)
+        weight = () if self.weight is None else (self.weight,)
+        sort_events(self.source, self.target, self.time, *weight, *self.values.values())
 
     def as_bipartite(self) -> Events:
         """The same events with sources and targets on two sides, even where they share an id."""
@@ -182,27 +196,59 @@ class Events:
         return self if kept.all() else self[kept]
 
     def conform(self, later: Events) -> Events:
-        """`later` as more of this network: with its direction, its sides and its time unit.
+        """`later` as more of this network: with its direction, sides, ids' spelling and time unit.
 
         What cannot be matched is refused. The steps of a list of snapshots stay as they are.
         """
         if self.directed and not later.directed:
             raise InputError(
                 "the new events are undirected, and the earlier ones were directed: "
-                "read both the same way (--undirected, or directed= in Python)"
+                "read both the same way (--directed or --undirected; directed= in Python)"
             )
+        for name in self.values.keys() - later.values.keys():
+            raise InputError(f"the new events lack the values {name!r} of the earlier ones")
         time = self.clock.convert(later.time, later.clock)
         if self.time.dtype.kind == "i":
             time = whole_if_exact(time)
-        clock = replace(self.clock, steps=later.clock.steps)
-        for name in self.values:
-            if name not in later.values:
-                raise InputError(f"the new events lack the values {name!r} of the earlier ones")
-        values = {name: later.values[name] for name in self.values}
-        later = self._on_sides(replace(later, time=time, clock=clock, values=values))
-        return (
-            later if later.directed == self.directed else replace(later, directed=False)._sorted()
+        if later.reading is not self.reading:  # else they were read together, or are checked
+            self.reading.check_later(later.reading)
+            if later.reading.stray_times != "keep" and self.clock.steps is None and len(self):
+                check_jump(self.time, time if is_sorted(time) else np.sort(time), self.clock)
+        later = replace(
+            later,
+            time=time,
+            clock=replace(self.clock, steps=later.clock.steps),
+            values={name: later.values[name] for name in self.values},
+            reading=self.reading,
         )
+        later = self._respelled(self._on_sides(later))
+        if later.directed != self.directed:
+            later = replace(later, directed=False)._mapped(np.copy)
+            later._sort()
+        return later
+
+    def _respelled(self, later: Events) -> Events:
+        ids = self.index.respell(later.nodes)
+        if ids is later.nodes:
+            return later
+        nodes, (row,) = merge_ids([ids])
+        is_target = later.is_target
+        if is_target is not None:
+            is_target = np.bincount(row, is_target) > 0
+        source, target = row[later.source], row[later.target]
+        return replace(
+            later, nodes=nodes, source=source, target=target, is_target=is_target
+        ).canonical()
+
+    def on_side(self, ids: np.ndarray, is_target: bool) -> np.ndarray:
+        """Ids of sources or of targets as this network spells them: 7 may be "item:7"."""
+        if self._has_prefixes():
+            ids = with_prefix(ids, np.full(len(ids), is_target), unless_present=True)
+        return self.index.respell(ids)
+
+    def _has_prefixes(self) -> bool:
+        ends = [*self.source[:1], *self.target[:1]]
+        return self.is_target is not None and has_prefix(self.nodes[ends], self.is_target[ends])
 
     def _on_sides(self, later: Events) -> Events:
         if self.is_target is None:
@@ -215,8 +261,7 @@ class Events:
         if later.is_target is None:
             later = later.as_bipartite().canonical()
         nodes, is_target = later.nodes, np.asarray(later.is_target)
-        ends = [self.source[0], self.target[0]]
-        if has_prefix(self.nodes[ends], self.is_target[ends]):
+        if self._has_prefixes():
             named = has_prefix(nodes, is_target)
             return later if named else replace(later, nodes=with_prefix(nodes, is_target))
         row = self.index.find(nodes)
@@ -249,17 +294,12 @@ class Events:
         time = join_times([self.time, time])
         values = {name: np.concatenate([v, later.values[name]]) for name, v in self.values.items()}
         both = Events(
-            nodes, source, target, time, weight, self.directed, clock, is_target, values=values
+            nodes, source, target, time, weight, self.directed, clock, is_target, (), values
         )
         if len(later):  # only events from the first new time on can be out of order
-            tail = slice(np.searchsorted(time[: len(self)], time[len(self) :].min()), None)
-            ordered = both._take(tail)._sorted()
-            for column, part in zip(both._columns(), ordered._columns(), strict=True):
-                column[tail] = part
-        return both
-
-    def _columns(self) -> list[np.ndarray]:
-        return [self.source, self.target, self.time, *self._numbers()]
+            start = np.searchsorted(time[: len(self)], time[len(self) :].min())
+            both._take(slice(start, None))._sort()  # a view of the same arrays
+        return replace(both, reading=self.reading)
 
     def times_of(self, later: Events) -> np.ndarray:
         """The times that the conforming `later` has in these events, which end with it.

@@ -1,11 +1,14 @@
 """The user's node ids, and their rows.
 
 An id is known by its text: the number 7 and the text "7" are one node, and "007" is another.
+Three kinds of id have several spellings, which all find the same node: 7 and 7.0 where every id is
+a whole number, a mail address in any case, and an accent written as one character or as two.
 """
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -16,6 +19,9 @@ import pandas as pd
 from tne_numba.errors import InputError, UnknownNodeError
 
 _PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+WHOLE_NUMBER = re.compile(r"((?:user:|item:)?(?:0|-?[1-9][0-9]*))(\.0)?")
+ADDRESS = re.compile(r'[^\s@<>,;:"()]+@[^\s@<>,;:"()]+')
+_MAILBOX = re.compile(rf"(user:|item:)?(?:({ADDRESS.pattern})|[^<>]*<({ADDRESS.pattern})>)")
 
 
 def id_array(ids: Iterable[Any] | str | int) -> np.ndarray:
@@ -67,6 +73,13 @@ def id_order(ids: np.ndarray) -> np.ndarray:
     return order[np.argsort(lengths[order], kind="stable")]
 
 
+def normal_form(text: str) -> str:
+    """The one spelling of an address, and of accents."""
+    if found := _MAILBOX.fullmatch(text):
+        text = (found[1] or "") + (found[2] or found[3]).lower()
+    return unicodedata.normalize("NFC", text)
+
+
 class NodeIndex:
     """Finds the rows of ids among `nodes`."""
 
@@ -90,6 +103,53 @@ class NodeIndex:
     def find(self, ids: Iterable[Any] | str | int) -> np.ndarray:
         """The row of each id, or -1 for an id that is not a node."""
         ids = id_array(ids)
+        rows = self._find_exactly(ids)
+        unknown = ids[rows < 0]
+        if (respelled := self._respell_unknown(unknown)) is not unknown:
+            rows[rows < 0] = self._find_exactly(respelled)
+        return rows
+
+    def respell(self, ids: np.ndarray) -> np.ndarray:
+        """The ids as the nodes spell them, such as 7 for 7.0; the same array if none changes."""
+        is_unknown = self._find_exactly(ids) < 0
+        unknown = ids[is_unknown]
+        if (respelled := self._respell_unknown(unknown)) is unknown:
+            return ids
+        ids = ids.astype(object)
+        ids[is_unknown] = respelled
+        return ids
+
+    def _respell_unknown(self, ids: np.ndarray) -> np.ndarray:
+        if not len(ids) or ids.dtype.kind == self.nodes.dtype.kind == "i":
+            return ids
+        texts = id_texts(ids)
+        respelled = list(map(self._spelling, texts))
+        return ids if respelled == texts else np.array(respelled, dtype=object)
+
+    def _spelling(self, text: str) -> str:
+        if "@" in text or not text.isascii():
+            return self._by_normal_form.get(normal_form(text), text)
+        found = WHOLE_NUMBER.fullmatch(text)
+        return text if not found or self._suffix is None else found[1] + self._suffix
+
+    @cached_property
+    def _by_normal_form(self) -> dict[str, str]:
+        texts = reversed(self._by_text.tolist())
+        return {normal_form(text): text for text in texts if "@" in text or not text.isascii()}
+
+    @cached_property
+    def _suffix(self) -> str | None:
+        """If all nodes are whole numbers, written one way: "" for 7 and ".0" for 7.0."""
+        if self.nodes.dtype.kind == "i":
+            return ""
+        suffixes = set()
+        for found in map(WHOLE_NUMBER.fullmatch, self._by_text.tolist()):
+            if not found:
+                return None
+            suffixes.add(found[2] or "")
+        return suffixes.pop() if len(suffixes) == 1 else None
+
+    def _find_exactly(self, ids: np.ndarray) -> np.ndarray:
         if ids.dtype.kind == self.nodes.dtype.kind == "i":
             return self._by_number.get_indexer(ids).astype(np.int32)
         return self._by_text.get_indexer(pd.Index(id_texts(ids), dtype=object)).astype(np.int32)

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from tne_numba.errors import InputError
-from tne_numba.graph.clock import Clock
+from tne_numba.graph.clock import NANOSECONDS, Clock
 
 MAX_SNAPSHOTS = 100_000
 DEFAULT_COUNT = 10
@@ -126,7 +126,10 @@ def _equal_spans(time: np.ndarray, clock: Clock, count: int | None) -> Periods:
         origin, ticks = Fraction(0), max(clock.steps, int(last) + 1)
         count = _ensure_few(count or ticks)
         return Periods(origin, Fraction(ticks, count), Fraction(ticks, count), count=count)
-    ticks = _count_ticks(time)
+    distinct = _distinct(time)
+    if clock.dated and (periods := _by_calendar(distinct, clock, count)):
+        return periods
+    ticks = _count_ticks(distinct)
     count = _ensure_few(count or (ticks if 0 < ticks <= FEW_TICKS else DEFAULT_COUNT))
     closed = False
     if origin == last:
@@ -138,18 +141,50 @@ def _equal_spans(time: np.ndarray, clock: Clock, count: int | None) -> Periods:
     return Periods(origin, width, width, count=count, closed=closed)
 
 
-def _count_ticks(time: np.ndarray) -> int:
+def _distinct(time: np.ndarray) -> np.ndarray:
+    """The distinct times; none, if they are too many to be ticks."""
+    is_new = np.append(True, time[1:] != time[:-1])
+    return time[is_new] if np.count_nonzero(is_new) <= MAX_SNAPSHOTS else time[:0]
+
+
+def _count_ticks(distinct: np.ndarray) -> int:
     """For coarse times on an even lattice, its number of points from first to last; else 0."""
-    changes = time[1:] != time[:-1]
-    if np.count_nonzero(changes) > MAX_SNAPSHOTS:
-        return 0
-    if not changes.any():
-        return 1
+    if len(distinct) < 2:
+        return len(distinct)
     with np.errstate(all="ignore"):
-        since = (time[1:][changes] - time[0]).astype(np.float64)
+        since = (distinct[1:] - distinct[0]).astype(np.float64)
         ticks = since / np.diff(since, prepend=0).min()
         even = 0 < ticks[-1] <= MAX_SNAPSHOTS and np.abs(ticks - ticks.round()).max() < 1e-4
     return round(ticks[-1]) + 1 if even else 0
+
+
+def _by_calendar(distinct: np.ndarray, clock: Clock, count: int | None) -> Periods | None:
+    """Whole ticks of yearly, monthly or local daily dates, if `count` allows.
+
+    Leap years, short months and daylight saving make such ticks unequal in nanoseconds.
+    """
+    if len(distinct) < 2:
+        return None
+    local = pd.DatetimeIndex(clock.show(distinct)).tz_localize(None)
+    if np.ptp(local.asi8 % NANOSECONDS["D"]):
+        return None
+    if local.day.nunique() == 1 or local.is_month_end.all():
+        calendar = "year" if local.month.nunique() == 1 else "month"
+    elif clock.zone:
+        calendar = "day"
+    else:
+        return None
+    since = local.to_period(CALENDAR[calendar]).asi8
+    since = since - since[0]
+    if not since[-1]:
+        return None
+    step = int(np.gcd.reduce(since))
+    ticks = int(since[-1]) // step + 1
+    count = count or (ticks if ticks <= FEW_TICKS else DEFAULT_COUNT)
+    if ticks % count:
+        return None
+    width = Fraction(step * ticks // count)
+    return Periods(Fraction(distinct[0].item()), width, width, calendar)
 
 
 def _length(text: str, clock: Clock, name: str) -> tuple[Fraction, str | None]:

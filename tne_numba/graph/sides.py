@@ -9,14 +9,19 @@ from __future__ import annotations
 import numpy as np
 
 from tne_numba.graph.ids import id_texts
+from tne_numba.graph.order import occurs
 
 PREFIXES = ("user:", "item:")
 
 
-def with_prefix(ids: np.ndarray, is_target: np.ndarray) -> np.ndarray:
+def with_prefix(ids: np.ndarray, is_target: np.ndarray, unless_present: bool = False) -> np.ndarray:
     """Each id with its side's prefix."""
     sides = zip(is_target.tolist(), id_texts(ids), strict=True)
-    return np.array([PREFIXES[side] + text for side, text in sides], dtype=object)
+    texts = [
+        text if unless_present and text.startswith(PREFIXES) else PREFIXES[side] + text
+        for side, text in sides
+    ]
+    return np.array(texts, dtype=object)
 
 
 def has_prefix(ids: np.ndarray, is_target: np.ndarray) -> bool:
@@ -29,8 +34,7 @@ def split_sides(
     nodes: np.ndarray, source: np.ndarray, target: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Nodes, source, target and is_target, with a row for each side on which an id is found."""
-    sends, receives = np.zeros((2, len(nodes)), dtype=bool)
-    sends[source] = receives[target] = True
+    sends, receives = occurs(source, len(nodes)), occurs(target, len(nodes))
     if not (sends & receives).any():
         return nodes, source, target, receives
     is_target = np.repeat([False, True], len(nodes))

@@ -21,9 +21,9 @@ import pandas as pd
 from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError, require
 from tne_numba.graph.ids import id_texts
-from tne_numba.io.account import counted
 from tne_numba.io.atomic import StrPath, is_stream, replacing
 from tne_numba.io.digits import format_rows
+from tne_numba.io.summary import counted
 
 Tables: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 SEPARATORS = {"csv": ",", "tsv": "\t", "emb": " "}

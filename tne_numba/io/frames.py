@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,17 +13,11 @@ from scipy import sparse
 
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
-from tne_numba.io.columns.cells import located
-from tne_numba.io.columns.guess import profiles
-from tne_numba.io.columns.header import columns_by_meaning
-from tne_numba.io.columns.ids import code_series, unite
-from tne_numba.io.columns.roles import Columns, Places, find_roles
-from tne_numba.io.graphs import graph_frame, graph_steps, is_graph, matrix_steps
-from tne_numba.io.options import Reading
-from tne_numba.io.records import ID_ROLES, Records, describe_roles, stepped_events, timed_events
-
-_USUAL = ("source", "target", "time", "weight")
-_ROWS_TO_JUDGE = 1000
+from tne_numba.io.build import snapshot_events, timed_events
+from tne_numba.io.columns.roles import Columns, find_roles
+from tne_numba.io.options import Options
+from tne_numba.io.tables.graphs import graph_table, is_graph, is_matrix, matrix_table
+from tne_numba.io.tables.table import FrameTable, Table, with_index
 
 
 def as_events(
@@ -35,6 +29,8 @@ def as_events(
     bipartite: bool | None = None,
     date_format: str | None = None,
     values: Iterable[str] = (),
+    stray_times: str | None = None,
+    like: Events | None = None,
 ) -> Events:
     """`Events` from data in memory, which is never changed. Ids keep their type.
 
@@ -42,56 +38,72 @@ def as_events(
         data: A DataFrame or a dictionary of columns; an array or a list of rows (source, target,
             time and perhaps weight); a list of SciPy matrices or NetworkX graphs, one a
             snapshot; a NetworkX graph whose edges have times; or `Events`.
-        directed, time_unit, columns, bipartite, date_format: As in `read_events`.
+        directed, time_unit, columns, bipartite, date_format, values, stray_times, like: As in
+            `read_events`.
 
     Examples:
         >>> as_events([("ana", "bo", 1), ("bo", "cy", 2)])
         <Events: 2 among 3 nodes>
     """
-    reading = Reading(columns, None, directed, bipartite, time_unit, date_format, tuple(values))
+    options = Options(
+        columns, None, directed, bipartite, time_unit, date_format, values, stray_times, like
+    )
     if isinstance(data, Events):
-        return _adjusted(data.checked(), reading)
+        if columns is not None or date_format or values or stray_times:
+            raise InputError("Events are read already: only their kind and time unit can be set")
+        events = _adjusted(data.checked(), options)
+        return events if like is None else like.conform(events)
     if isinstance(data, str | bytes | os.PathLike):
         raise InputError(f"{data!r:.80} is not events: open a file with read_events")
     if sparse.issparse(data):
         raise InputError("one matrix has no times: give a list of matrices, one a snapshot")
     if is_graph(data):
-        if directed is None:
-            reading = replace(reading, directed=data.is_directed())
-        return _from_frame(graph_frame(data), reading)
+        table = graph_table(data)
+        if table.head and set(table.names or ()) <= {"source", "target", "weight"}:
+            raise InputError(
+                "the graph's edges have no 'time': add one, or give a list of snapshots"
+            )
+        return _timed(table, options)
     if isinstance(data, Iterable) and not isinstance(data, Mapping) and not hasattr(data, "shape"):
         data = list(data)
         if data and all(map(is_graph, data)):
-            return stepped_events(graph_steps(data), reading, any(g.is_directed() for g in data))
-    if isinstance(data, list | np.ndarray) and len(data) and _is_matrix(data[0]):
-        steps, is_square = matrix_steps(list(data))
-        return stepped_events(steps, reading if is_square else replace(reading, bipartite=True))
-    return _from_frame(_as_frame(data), reading)
+            tables = [graph_table(graph, f"snapshot {i}, edge") for i, graph in enumerate(data)]
+            return _snapshots(tables, options)
+    if isinstance(data, list | np.ndarray) and len(data) and is_matrix(data[0]):
+        return _snapshots([matrix_table(m, f"snapshot {i}") for i, m in enumerate(data)], options)
+    return _timed(FrameTable(_as_frame(data)), options)
 
 
-def _is_matrix(item: Any) -> bool:
-    return sparse.issparse(item) or (isinstance(item, np.ndarray) and item.ndim == 2)
+def _timed(table: Table, options: Options) -> Events:
+    if not table.head:
+        raise InputError("there are no events")
+    places = find_roles(table, options.choice, options.earlier, tuple(options.values))
+    return timed_events([(table, places)], options)
 
 
-def _adjusted(events: Events, reading: Reading) -> Events:
+def _snapshots(tables: list[Table], options: Options) -> Events:
+    roles = ("source", "target", "weight", *options.values)
+    places = [{n: i for i, n in enumerate(table.names or ()) if n in roles} for table in tables]
+    return snapshot_events(list(zip(tables, places, strict=True)), options)
+
+
+def _adjusted(events: Events, options: Options) -> Events:
     """Ready `Events`, with what can still be changed about them."""
-    if reading.columns is not None or reading.date_format:
-        raise InputError("Events are read already: columns and date_format do not apply")
     if not len(events):
         raise InputError("there are no events")
-    if reading.directed and not events.directed:
+    if options.directed and not events.directed:
         raise InputError("undirected Events cannot be made directed")
-    if reading.bipartite is not None and not reading.bipartite and events.is_target is not None:
+    if options.bipartite is not None and not options.bipartite and events.is_target is not None:
         raise InputError(
             "bipartite Events cannot be made one-sided: read them with bipartite=False"
         )
-    if reading.time_unit and not events.clock.dated and reading.time_unit != events.clock.unit:
+    if options.time_unit and not events.clock.dated and options.time_unit != events.clock.unit:
         if events.clock.unit:
             raise InputError(f"the times of these Events are in {events.clock.unit!r} already")
-        events = replace(events, clock=replace(events.clock, unit=reading.time_unit))
-    if reading.bipartite and events.is_target is None:
+        events = replace(events, clock=replace(events.clock, unit=options.time_unit))
+    if options.bipartite and events.is_target is None:
         events = events.as_bipartite().canonical()
-    if reading.directed is not None and reading.directed != events.directed:
+    if options.directed is not None and options.directed != events.directed:
         events = replace(events, directed=False).canonical()
     return events
 
@@ -121,65 +133,3 @@ def _as_frame(data: Any) -> pd.DataFrame:
             f"cannot take this {type(data).__name__} as events: give a DataFrame, rows of "
             "(source, target, time), or a list of matrices or graphs"
         ) from error
-
-
-def with_index(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with its index among the columns, where that is named or holds the only dates."""
-    names = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    if names and not set(_USUAL[:3]) <= set(frame.columns):
-        return frame.assign(**{str(name): frame.index.get_level_values(name) for name in names})
-    if isinstance(frame.index, pd.DatetimeIndex) and "time" not in columns_by_meaning(
-        frame.columns
-    ):
-        return frame.assign(time=frame.index)
-    return frame
-
-
-def _from_frame(frame: pd.DataFrame, reading: Reading) -> Events:
-    if not len(frame):
-        raise InputError("there are no events")
-    names: list[Any] | None = list(frame.columns)
-    if names == list(range(frame.shape[1])) and not reading.choice.by_name:
-        names = None
-    width = frame.shape[1]
-    if names is None and reading.columns is None and width in (3, 4):
-        places = _in_usual_order(frame)
-    else:
-        places = find_roles(
-            reading.choice, names, width, lambda: profiles(frame_sample(frame), width)
-        )
-    records = frame_records(frame, places, lambda row: f"row {frame.index[row]}", names)
-    return timed_events(records, reading)
-
-
-def _in_usual_order(frame: pd.DataFrame) -> Places:
-    """Rows without names are source, target, time and weight, unless another column is dates."""
-    places = dict(zip(_USUAL, range(frame.shape[1]), strict=False))
-    columns = profiles(frame_sample(frame), frame.shape[1])
-    if not columns[2].is_stamp:
-        for place, order in ((0, "time,source,target"), (3, "source,target,weight,time")):
-            if place < len(columns) and columns[place].is_stamp and not columns[1].is_stamp:
-                raise InputError(
-                    f"column {place} looks like the time: give columns={order!r}, "
-                    f"or columns={','.join(places)!r} if it is not"
-                )
-    return places
-
-
-def frame_sample(frame: pd.DataFrame) -> list[list[str]]:
-    """Rows from all over the frame, as text."""
-    rows = frame.iloc[:: len(frame) // _ROWS_TO_JUDGE + 1, :20].to_numpy(object).tolist()
-    return [list(map(str, row)) for row in rows]
-
-
-def frame_records(
-    frame: pd.DataFrame, places: Places, where: Callable[[int], str], names: list[Any] | None
-) -> Records:
-    """The rows of a frame whose columns have these roles."""
-    columns = {role: frame.iloc[:, place] for role, place in places.items()}
-    roles = [role for role in ID_ROLES if role in places]
-    with located(where):
-        ids = dict(zip(roles, unite([code_series(columns[role]) for role in roles]), strict=True))
-    values = {role: column for role, column in columns.items() if role not in ids}
-    named = {role: names[place] for role, place in places.items()} if names else {}
-    return Records(ids, values, named, where, [describe_roles(places, names, frame.shape[1])])

@@ -9,15 +9,13 @@ import numpy as np
 import pandas as pd
 
 from tne_numba.errors import InputError
-from tne_numba.graph.ids import id_texts
-from tne_numba.io.account import counted
+from tne_numba.io.cells import in_file, located, refuse
 from tne_numba.io.columns import header
-from tne_numba.io.columns.cells import located, refuse
 from tne_numba.io.columns.roles import Choice, Columns, Places, listed
-from tne_numba.io.files import blaming, read_parquet
-from tne_numba.io.options import Reading
-from tne_numba.io.text.sources import find_sources
-from tne_numba.io.text.table import Table
+from tne_numba.io.options import Options
+from tne_numba.io.summary import counted
+from tne_numba.io.tables.formats import only_source, open_table
+from tne_numba.io.tables.table import Table
 
 _ROLES = ("node", "label")
 
@@ -26,7 +24,7 @@ def read_labels(path: Any, *, columns: Columns = None, encoding: str | None = No
     """Each node's label, by id; both are text. A node with an empty label is left out.
 
     Args:
-        path: A delimited or Parquet file, as for `read_events`.
+        path: A file with one table, as for `read_events`.
         columns: "node,_,label" in file order, or "node=id,label=class" by the header's names.
             By default the header tells; without one, the first two columns are node and label.
         encoding: The text's encoding; UTF-8 by default.
@@ -37,25 +35,15 @@ def read_labels(path: Any, *, columns: Columns = None, encoding: str | None = No
         {'ana': 'red', 'bo': 'blue'}
     """
     choice = Choice.parse(columns, _ROLES)
-    source, *more = find_sources(path, Reading(encoding=encoding).encoding)
-    if more:
-        raise InputError(f"{path} holds several files: give the one with the labels")
-    if source.suffix == ".parquet":
-        frame = read_parquet(source)
-        with blaming(source.name):
-            places = _roles(choice, list(frame.columns), frame.shape[1])
-        nodes, labels = (frame.iloc[:, places[role]].astype("string").fillna("") for role in _ROLES)
-        with located(lambda row: f"{source.name}, row {row + 1}"):
-            return _by_node(nodes, labels, source.name)
-    table = Table(source, encoding, 2, lambda row: choice.names_all(row) or _is_header(row))
-    if not table.layout.sample:
+    source = only_source(path, Options(encoding=encoding).encoding)
+    table = open_table(source, encoding, 2, lambda row: choice.names_all(row) or _is_header(row))
+    if not table.head:
         raise InputError(f"{source.name} holds no labels")
-    with blaming(source.name):
-        places = _roles(choice, table.layout.names, table.layout.width)
-    dtypes = dict.fromkeys(places.values(), object)
-    frame = pd.concat(table.pieces(dtypes, ragged=bool(choice.by_place)))
+    with in_file(source.name):
+        places = _roles(choice, table)
+    nodes, labels = table.texts([places[role] for role in _ROLES], bool(choice.by_place))
     with located(table.where):
-        return _by_node(frame[places["node"]], frame[places["label"]], source.name)
+        return _by_node(nodes, labels, source.name)
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -66,10 +54,11 @@ def _is_header(cells: list[str]) -> bool:
     return len(cells) > 1 and (names_nodes or names_both)
 
 
-def _roles(choice: Choice, names: list[Any] | None, width: int) -> Places:
+def _roles(choice: Choice, table: Table) -> Places:
+    names, width = table.names, table.width
     if width < 2:
         raise InputError("labels need two columns, a node and its label")
-    places = choice.places(names, width)
+    places = choice.places(table)
     if choice.by_place and len(places) < 2:
         raise InputError("the columns of labels must name the node and the label")
     if names is None:
@@ -92,11 +81,7 @@ def _roles(choice: Choice, names: list[Any] | None, width: int) -> Places:
     return places | dict(zip(lacking, free, strict=False))
 
 
-def _by_node(nodes: pd.Series, labels: pd.Series, name: str) -> pd.Series:
-    ids, texts = (
-        np.array([text.strip() for text in id_texts(column.to_numpy(object))], dtype=object)
-        for column in (nodes, labels)
-    )
+def _by_node(ids: np.ndarray, texts: np.ndarray, name: str) -> pd.Series:
     refuse(ids == "", "the node is missing")
     refuse(
         ["\n" in text for text in ids + texts],

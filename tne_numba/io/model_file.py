@@ -18,6 +18,8 @@ from tne_numba.errors import InputError
 from tne_numba.graph.clock import Clock
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
+from tne_numba.graph.order import chunks
+from tne_numba.graph.reading import Reading
 from tne_numba.io.atomic import replacing
 
 FORMAT, VERSION = "tne-numba model", 2
@@ -142,9 +144,23 @@ class Saved:
         self.require(all(isinstance(key, str) for key in names), f"{name}.values")
         values = {key: self.value(f"{name}.values.{i}", np.ndarray) for i, key in enumerate(names)}
         self.require(all(v.dtype == np.float32 for v in values.values()), f"{name}.values")
+        reading = self._reading(f"{name}.reading")
         return Events(
-            nodes, source, target, time, weight, directed, clock, is_target, values=values
+            nodes, source, target, time, weight, directed, clock, is_target, (), values, reading
         )
+
+    def _reading(self, name: str) -> Reading:
+        """How the events were read. Format 1 does not say."""
+        if name not in self:
+            return Reading()
+        saved, default = self.value(name, dict), asdict(Reading())
+        self.require(saved.keys() == default.keys(), name)
+        for key, value in default.items():
+            self.require(isinstance(saved[key], str | None if value is None else type(value)), name)
+        reading = Reading(**saved)
+        self.require(all(type(p) is int and p >= 0 for p in reading.places.values()), name)
+        self.require(all(isinstance(text, str) for text in reading.names.values()), name)
+        return reading
 
     def _ids(self, name: str) -> np.ndarray:
         if self.value(name, np.ndarray).dtype == np.int64:
@@ -162,7 +178,7 @@ def _flatten(name: str, events: Events) -> dict[str, Any]:
     nodes = events.nodes if events.nodes.dtype == np.int64 else _json_bytes(events.nodes.tolist())
     fields = ("source", "target", "time", "weight", "directed", "is_target")
     items = {"nodes": nodes, **{key: getattr(events, key) for key in fields}}
-    items["values"] = list(events.values)
+    items |= {"values": list(events.values), "reading": asdict(events.reading)}
     items |= {f"values.{i}": column for i, column in enumerate(events.values.values())}
     return {f"{name}.{key}": value for key, value in (items | asdict(events.clock)).items()}
 
@@ -185,5 +201,7 @@ def _digest(arrays: dict[str, np.ndarray]) -> np.ndarray:
     digest = hashlib.sha256()
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+        flat = np.ascontiguousarray(array).reshape(-1)
+        for chunk in chunks(len(flat)):
+            digest.update(flat[chunk].view(np.uint8).data)
     return np.frombuffer(digest.digest(), dtype=np.uint8)

@@ -8,14 +8,13 @@ from typing import Any
 
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
-from tne_numba.io.account import counted
-from tne_numba.io.columns.guess import ask
-from tne_numba.io.columns.roles import Columns, Places
-from tne_numba.io.files import File, blaming
-from tne_numba.io.folders import has_times, read_snapshots
-from tne_numba.io.options import Reading
-from tne_numba.io.records import Records, join_records, timed_events
-from tne_numba.io.text.sources import Source, find_sources
+from tne_numba.io.build import timed_events
+from tne_numba.io.columns.roles import Columns, Places, find_roles, reading_of
+from tne_numba.io.options import Options
+from tne_numba.io.snapshots import are_snapshots, read_snapshots
+from tne_numba.io.summary import counted
+from tne_numba.io.tables.sources import Source, find_sources
+from tne_numba.io.tables.table import Table
 
 
 def read_events(
@@ -28,20 +27,28 @@ def read_events(
     time_unit: str | None = None,
     date_format: str | None = None,
     values: Iterable[str] = (),
+    stray_times: str | None = None,
+    like: Events | None = None,
 ) -> Events:
     """Read who interacted with whom, and when. What the data leave open is refused, not guessed.
 
     Args:
-        paths: One or several of: a delimited or Parquet file, perhaps compressed or in an
-            archive; "-" for standard input; an open file; a folder with a file a snapshot.
+        paths: One or several of: a delimited, Parquet, Excel or JSON Lines file, perhaps
+            compressed or in an archive; "-" for standard input; an open file; a folder with a
+            file a snapshot.
         columns: Roles in file order ("source,target,_,time"), or by the header's names
             ("source=from,time=sent", or a dictionary). By default the header or the data tell.
         encoding: The text's encoding; UTF-8 by default.
-        directed: By default events are directed, and snapshots are unless they are symmetric.
+        directed: By default events are directed unless every row has source < target, and
+            snapshots are unless they are symmetric.
         bipartite: Keep sources and targets apart even where they share an id. By default, if
-            the header names users and items.
+            the header names two kinds of node, such as users and items.
         time_unit: "D", "h", "m", "s", "ms", "us" or "ns", for times that are bare numbers.
         date_format: "dayfirst", "monthfirst" or a `strptime` pattern.
+        values: The names of numeric columns to keep with the events, such as a rating.
+        stray_times: "drop" or "keep" times that lie far from all others. By default they are
+            refused.
+        like: Earlier events, such as a model's `events_`. The files are read as those were.
 
     Returns:
         `Events` whose ids are the file's text, exactly. Their `notes` say how it was read.
@@ -51,19 +58,36 @@ def read_events(
         >>> read_events(StringIO("ana bo 1\\nbo cy 2\\n"))
         <Events: 2 among 3 nodes>
     """
-    reading = Reading(columns, encoding, directed, bipartite, time_unit, date_format, tuple(values))
+    options = Options(
+        columns, encoding, directed, bipartite, time_unit, date_format, values, stray_times, like
+    )
     paths = _path_list(paths)
-    groups = [find_sources(path, encoding) for path in paths]
+    groups = [find_sources(path, options.encoding) for path in paths]
     stepped = [
-        (_is_folder(path) or len(group) > 1) and not has_times(group, reading, _is_folder(path))
+        are_snapshots(group, options, _is_folder(path))
         for path, group in zip(paths, groups, strict=True)
     ]
     sources = [source for group in groups for source in group]
     if all(stepped):
-        return read_snapshots(sources, reading)
+        return read_snapshots(sources, options)
     if any(stepped):
         raise InputError(f"{paths[stepped.index(True)]} holds snapshots, and the rest events")
-    return timed_events(_timed_records(sources, reading), reading, from_text=True)
+    tables = _with_roles(sources, options)
+    empty = sum(not table.head for table, _ in tables)
+    note = counted(len(sources), "file") + f", {empty} empty" * bool(empty)
+    return timed_events(tables, options, [note] * (len(sources) > 1))
+
+
+def _with_roles(sources: list[Source], options: Options) -> list[tuple[Table, Places]]:
+    """Each file's table and roles. The first table's reading serves the later ones."""
+    tables, earlier = [], options.earlier
+    for source in sources:
+        table, places = options.open(source), {}
+        if table.head:
+            places = find_roles(table, options.choice, earlier, tuple(options.values))
+            earlier = earlier if earlier.places else reading_of(table, places, chosen=False)
+        tables.append((table, places))
+    return tables
 
 
 def _is_folder(path: Any) -> bool:
@@ -82,24 +106,3 @@ def _path_list(paths: Any) -> list[Any]:
                 raise InputError(f"{path} is given twice, and its events would count double")
             seen.add(os.path.realpath(path))
     return paths
-
-
-def _timed_records(sources: list[Source], reading: Reading) -> Records:
-    parts, empty = [], 0
-    guessed: dict[int, Places] = {}
-    for source in sources:
-        file = File(source, reading)
-        if not file.sample:
-            empty += 1
-            continue
-        places = file.roles()
-        if file.is_bare and guessed.setdefault(file.width, places) != places:
-            with blaming(file.name):
-                ask("its columns look unlike the earlier files'", guessed[file.width], places)
-        parts.append(file.records(places))
-    if not parts:
-        raise InputError(f"{sources[0].name} holds no events" + ", nor do the others" * (empty > 1))
-    records = join_records(parts)
-    if len(sources) > 1:
-        records.notes.insert(0, counted(len(sources), "file") + f", {empty} empty" * bool(empty))
-    return records

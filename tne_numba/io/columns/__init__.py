@@ -1,1 +1,1 @@
-"""What a table means: which column is what, and what its ids, times and weights stand for."""
+"""What a table's columns mean: their roles, and the ids, times and numbers in them."""

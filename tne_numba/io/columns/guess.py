@@ -15,14 +15,16 @@ import numpy as np
 import pandas as pd
 
 from tne_numba.errors import InputError
+from tne_numba.graph.reading import spelled
+from tne_numba.graph.strays import epoch_unit
 from tne_numba.io.columns.numbers import is_number
-from tne_numba.io.text.layout import TIME_OF_DAY, is_time_like
+from tne_numba.io.tables.layout import TIME_OF_DAY, is_time_like
 
-_ENOUGH_ROWS = 12  # with fewer, a pattern may be chance
-_USUAL = {"source": 0, "target": 1, "time": 2}
+ENOUGH_ROWS = 12  # with fewer, a pattern may be chance
+USUAL = {"source": 0, "target": 1, "time": 2}
 # Three numbers or a month's name; not a network address or a telephone number.
 _DATE = re.compile(
-    r"(\d{4}[-./]\d\d?([-./]\d\d?)?|\d\d?([-./]) ?\d\d?\3 ?\d{2,4})([ T,].*)?"
+    r"(\d{4}[-./]\d\d?([-./]\d\d?)?|\d\d?([-./]) ?\d\d?\3 ?\d{2,4})([-_: T,].*)?"
     r"|\d{8}T.*|.*[A-Za-z]{2}.*\d.*"
 )
 
@@ -67,8 +69,7 @@ class Profile:
         """Dates, or numbers that are the years 1980 to 2049 in s, ms, µs or ns since 1970."""
         if not len(self.numbers):
             return self.is_date
-        low, high = np.quantile(self.numbers, [0.02, 1])
-        return any(3.2e8 * unit <= low and high <= 2.5e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+        return epoch_unit(*np.quantile(self.numbers, [0.02, 0.98])) is not None
 
     @cached_property
     def is_sorted(self) -> bool:
@@ -129,12 +130,27 @@ def guess_roles(columns: list[Profile], weight_comes_third: bool = False) -> dic
     return roles if len(columns) == 3 else _with_further(columns, roles)
 
 
+def guess_rows(columns: list[Profile]) -> dict[str, int]:
+    """Python rows are source, target, time and weight, unless another column is plainly times."""
+    if len(columns) not in (3, 4):
+        return guess_roles(columns)
+    places = USUAL | ({"weight": 3} if len(columns) == 4 else {})
+    for place, order in ((0, "time,source,target"), (3, "source,target,weight,time")):
+        is_time = place < len(columns) and columns[place].is_stamp
+        if is_time and not (columns[1].is_stamp or columns[2].is_stamp):
+            raise InputError(
+                f"column {place} looks like the time: give columns={order!r}, "
+                f"or columns={spelled(places)!r} if it is not"
+            )
+    return places
+
+
 def _first_three(a: Profile, b: Profile, c: Profile, alone: bool) -> dict[str, int]:
     for place, (time, one, other) in enumerate([(a, b, c), (b, a, c)]):
         if _is_rather_the_time(time, one, other):
             roles = {"time": place, "source": 1 - place, "target": 2}
             if not _is_surely_the_time(time, one, other):
-                ask("the third column does not look like the time", roles, _USUAL)
+                ask("the third column does not look like the time", roles, USUAL)
             return roles
     if alone and not c.can_be_time and not c.is_time_of_day and any(c.cells):
         raise InputError(
@@ -146,7 +162,7 @@ def _first_three(a: Profile, b: Profile, c: Profile, alone: bool) -> dict[str, i
             "the third column looks like ratings or weights, not times: "
             "if it is the time, give --columns source,target,time"
         )
-    return dict(_USUAL)
+    return dict(USUAL)
 
 
 def _is_rather_the_time(time: Profile, end: Profile, third: Profile) -> bool:
@@ -164,7 +180,7 @@ def _is_rather_the_time(time: Profile, end: Profile, third: Profile) -> bool:
         return False
     if third.is_stamp and not end.is_stamp:
         return False
-    if len(time.cells) < _ENOUGH_ROWS:
+    if len(time.cells) < ENOUGH_ROWS:
         return len(time.cells) > 2 and usual == 0 and rival >= 0.25
     if rival >= 0.1 and rival > 2 * usual:
         return True
@@ -183,13 +199,13 @@ def _is_surely_the_time(time: Profile, end: Profile, third: Profile) -> bool:
     if not third.can_be_time or (time.is_stamp and not third.is_stamp):
         return True
     ticks = np.unique(np.diff(time.numbers))  # SocioPatterns' badges report every 20 seconds
-    return time.is_sorted and len(time.distinct) >= _ENOUGH_ROWS and not (ticks % 20).any()
+    return time.is_sorted and len(time.distinct) >= ENOUGH_ROWS and not (ticks % 20).any()
 
 
 def is_rating(column: Profile, source: Profile, target: Profile) -> bool:
     """Whether a column looks like stars, signs or counts, and not like a few time steps."""
     values = column.numbers
-    if len(values) < _ENOUGH_ROWS or column.is_sorted or (values * 2 % 1).any():
+    if len(values) < ENOUGH_ROWS or column.is_sorted or (values * 2 % 1).any():
         return False
     low, high = values.min(), values.max()
     if low == high:
@@ -234,12 +250,6 @@ def _with_further(columns: list[Profile], roles: dict[str, int]) -> dict[str, in
     if is_rating(columns[likely], columns[ends["source"]], columns[ends["target"]]):
         ask(f"column {likely + 1} looks like ratings or weights, not times", roles)
     return roles
-
-
-def spelled(roles: dict[str, int]) -> str:
-    """Roles as a `--columns` value."""
-    by_place = {place: role for role, place in roles.items()}
-    return ",".join(by_place.get(place, "_") for place in range(max(by_place) + 1))
 
 
 def ask(reason: str, *choices: dict[str, int]) -> NoReturn:

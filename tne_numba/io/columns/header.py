@@ -18,7 +18,7 @@ _WORDS = {
     "label": "label class category community group y",
     # These count only where the header has none of the words above.
     "user": "user customer",
-    "item": "item product movie page",
+    "item": "item product movie page song track artist album book video course",
     "moment": "sent created received posted day year month week step snapshot period seconds",
     # These are never times.
     "amount": "rating ratings score stars amount value count price sign trust strength "
@@ -26,8 +26,20 @@ _WORDS = {
 }
 _MEANING = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
 _FILLERS = {"id", "ids", "node", "name", "address", "addresses", "email", "user", "account", "idx"}
+_GENERIC = {"id", "idx", "name", "no", "number", "code", "key", ""}
 _UNITS = {"s": "s", "sec": "s", "seconds": "s", "ms": "ms", "us": "us", "ns": "ns", "days": "D"}
 _LETTER_PAIRS = (("u", "v"), ("u", "i"), ("i", "j"), ("a", "b"))
+# Under one name from each of these lists, the two ends are different kinds of node.
+_PEOPLE = (
+    "user customer student author member person employee client buyer seller viewer listener "
+    "reader reviewer visitor player patient actor editor developer shopper learner friend "
+    "manager colleague coauthor follower followee mentor mentee contact peer partner"
+)
+_THINGS = (
+    "item product movie page song track artist album book video course paper article post "
+    "thread topic tag hashtag game app ad sku venue place business merchant store shop repo "
+    "repository project group subreddit channel question film title event document url"
+)
 _MAIL_WORDS = {"to", "recipient", "recipients", "receiver"}
 
 
@@ -82,9 +94,22 @@ def is_index(name: object) -> bool:
     return words(name) in ([], ["unnamed", "0"], ["index"], ["idx"], ["row"])
 
 
-def is_bipartite(source: object, target: object) -> bool:
-    """Whether these names, such as JODIE's user_id and item_id, are of two kinds of node."""
-    return meaning(source) == "user" and meaning(target) == "item"
+def count_sides(source: object, target: object) -> int | None:
+    """2 for names such as user_id and song_id, 1 for such as from and to; None if unknown."""
+    one, other = (
+        {word.rstrip("0123456789").removesuffix("s") for word in words(name)} - _GENERIC
+        for name in (source, target)
+    )
+    people, things = ({w.removesuffix("s") for w in text.split()} for text in (_PEOPLE, _THINGS))
+    if one & other:
+        return 1
+    for first, second in ((one, other), (other, one)):
+        if first & people and second & things and not (first & things or second & people):
+            return 2
+    if (one & people and other & people) or max(map(len, one | other), default=0) < 3:
+        return 1
+    roles = {*map(meaning, (source, target)), *map(_MEANING.get, one | other)}
+    return 1 if roles & {"source", "target"} else None
 
 
 def is_recipient(name: object) -> bool:

@@ -8,12 +8,10 @@ from email.utils import getaddresses
 import numpy as np
 import pandas as pd
 
-from tne_numba.io.columns.cells import among, refuse
-from tne_numba.io.columns.ids import Coded
+from tne_numba.graph.ids import ADDRESS
+from tne_numba.io.cells import refuse
 
-_ADDRESS = r"[^\s@<>,;:\"()]+@[^\s@<>,;:\"()]+"
-_PLAIN = re.compile(_ADDRESS)
-_DRESSED = re.compile(rf"<{_ADDRESS}>|@[\w.-]+ *[,;] *{_ADDRESS}")
+_NAMED_OR_LISTED = re.compile(rf"<{ADDRESS.pattern}>|@[\w.-]+ *[,;] *{ADDRESS.pattern}")
 _BETWEEN_SEMICOLONS = re.compile(r'(?:"[^"]*"|[^;])+')
 
 
@@ -30,45 +28,39 @@ def looks_like_mail(cells: np.ndarray, mail_header: bool) -> bool:
         return True
     if "@" not in text:
         return False
-    addresses = [cell.lower() for cell in cells if _PLAIN.fullmatch(cell)]
-    if any(_DRESSED.search(cell) for cell in cells if "@" in cell):
+    addresses = [cell.lower() for cell in cells if ADDRESS.fullmatch(cell)]
+    if any(_NAMED_OR_LISTED.search(cell) for cell in cells if "@" in cell):
         return True
     return bool(addresses) if mail_header else len(set(addresses)) < len(addresses)
 
 
-def expand(sender: Coded, recipients: list[Coded]) -> tuple[np.ndarray, Coded, Coded]:
-    """Each event's row, source and target. The columns must share their values.
+def expand(cells: np.ndarray, codes: dict[str, np.ndarray]) -> tuple[np.ndarray, ...]:
+    """The nodes, and each event's row, source and target, for columns of `codes` into `cells`.
 
     Someone named twice in one message gets one event.
     """
     row_of: dict[str, int] = {}
-    lists = [
-        [row_of.setdefault(name, len(row_of)) for name in _people(str(cell))]
-        for cell in sender.values
-    ]
-    counts = np.array([*map(len, lists), 0])  # the last is that of a missing cell
+    lists = [[row_of.setdefault(name, len(row_of)) for name in _people(str(c))] for c in cells]
+    counts = np.array([*map(len, lists), 0])  # the last is that of an empty cell
     starts = np.cumsum(counts) - counts
     people = np.array([person for names in lists for person in names], dtype=np.int64)
-    has_address = np.array(["@" in str(cell) for cell in sender.values] + [False])
-    with among(sender.codes):
-        sends = np.isin(np.arange(len(counts)), sender.codes)
-        refuse(sends & (counts != 1), "the sender {} is not one address", [*sender.values, ""])
+    unread = np.array(["@" in str(cell) for cell in cells] + [False]) & (counts == 0)
+    sender, *recipients = codes.values()
+    refuse(counts[sender] != 1, "the sender {} is not one address", cells[sender])
     keys = []
-    for codes, values in recipients:
-        unread = (has_address & (counts == 0))[codes]
-        refuse(unread, "cannot read the addresses in {}", values[codes] if unread.any() else None)
-        count = counts[codes]
-        rows = np.repeat(np.arange(len(codes)), count)
+    for column in recipients:
+        refuse(unread[column], "cannot read the addresses in {}", cells[column])
+        count = counts[column]
+        rows = np.repeat(np.arange(len(column)), count)
         nth = np.arange(len(rows)) - (np.cumsum(count) - count)[rows]
-        keys.append(rows * len(row_of) + people[starts[codes][rows] + nth])
+        keys.append(rows * len(row_of) + people[starts[column][rows] + nth])
     rows, target = np.divmod(np.unique(np.concatenate(keys)), len(row_of))
-    nodes = np.array(list(row_of), dtype=object)
-    return rows, Coded(people[starts[sender.codes[rows]]], nodes), Coded(target, nodes)
+    return np.array(list(row_of), dtype=object), rows, people[starts[sender[rows]]], target
 
 
 def _people(cell: str) -> list[str]:
     """The addresses in a cell, in lower case; someone without an address goes by their name."""
-    if _PLAIN.fullmatch(cell):
+    if ADDRESS.fullmatch(cell):
         return [cell.lower()]
     people = []
     for piece in _BETWEEN_SEMICOLONS.findall(cell):

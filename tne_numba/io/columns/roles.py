@@ -1,17 +1,25 @@
-"""Which column is what: as the user says, else as the header says, else as the data say."""
+"""Which column is what: as the user says, else as earlier, else as the header or the data say."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from tne_numba.errors import InputError
+from tne_numba.graph.reading import Reading, spelled
+from tne_numba.io.cells import in_file
 from tne_numba.io.columns import header
-from tne_numba.io.columns.guess import Profile, ask, guess_roles
+from tne_numba.io.columns.guess import USUAL, Profile, ask, guess_roles, guess_rows, profiles
+from tne_numba.io.tables.table import Table
 
 EVENT_ROLES = ("source", "target", "time", "weight", "date", "cc", "bcc")
 ENDS = ("source", "target")
+ID_ROLES = (*ENDS, "cc", "bcc")
+REMOVAL = "weight or removal"  # the role of KONECT's third column, where −1 removes an edge
+_SIGNED = {"signed", "multisigned", "weighted", "multiweighted"}  # KONECT's words for ratings
 Places = dict[str, int]
 Columns = str | Sequence[str] | Mapping[str, Any] | None
 
@@ -33,7 +41,10 @@ class Choice:
             parts = columns.split(",") if isinstance(columns, str) else map(str, columns)
             halves = (part.partition("=") for part in parts)
             items = [
-                (role.strip().lower(), name.strip() if sign else None)
+                (
+                    role.strip() if role.strip() in roles else role.strip().lower(),
+                    name.strip() if sign else None,
+                )
                 for role, sign, name in halves
             ]
         else:
@@ -58,14 +69,16 @@ class Choice:
         wanted = {str(name).casefold() for name in self.by_name.values()} - {"_"}
         return bool(wanted) and wanted <= {cell.lstrip("#% ").casefold() for cell in cells}
 
-    def places(self, names: Sequence[Any] | None, width: int) -> Places:
+    def places(self, table: Table) -> Places:
         """The places of the roles that were chosen."""
+        names, width = table.names, table.width
         if max(self.by_place.values(), default=-1) >= width:
             count = max(self.by_place.values()) + 1
             raise InputError(f"--columns names {count} columns, and the table has {width}")
         named = {role: name for role, name in self.by_name.items() if name != "_"}
         places = self.by_place | {role: _place(name, names) for role, name in named.items()}
-        if len(set(places.values())) < len(places):
+        taken = [place for role, place in places.items() if role in (*EVENT_ROLES, "node", "label")]
+        if len(set(taken)) < len(taken):
             raise InputError("--columns gives one column two roles")
         return places
 
@@ -93,29 +106,89 @@ def listed(names: Sequence[Any]) -> str:
 
 
 def find_roles(
+    table: Table,
     choice: Choice,
-    names: Sequence[Any] | None,
-    width: int,
-    look: Callable[[], list[Profile]],
-    *,
+    earlier: Reading,
+    values: Sequence[str] = (),
     timed: bool = True,
-    weight_comes_third: bool = False,
 ) -> Places:
-    """The place of each role. `look` profiles the data, and is called only if names do not tell.
-
-    Unless `timed`, a table with a header or chosen roles may lack the time.
-    """
-    places = choice.places(names, width)
-    if not choice.by_place and names is not None:
-        places = _by_header(choice, places, names, look, timed)
-    elif not places:
-        places = guess_roles(look(), weight_comes_third)
-    if "date" in places and "time" not in places:
-        places["time"] = places.pop("date")
-    for role in (*ENDS, "time")[: 2 + timed]:
-        if role not in places:
-            raise InputError(f"--columns must name the {role}")
+    """The place of each role and of each of the `values`. Unless `timed`, the time may lack."""
+    look = cache(lambda: profiles(table.sample(), table.width))
+    with in_file(table.name):
+        if inherits := not (choice.by_place or choice.by_name):
+            choice = _as_earlier(table, earlier, look)
+        unplaced = {name: name for name in values if name not in choice.by_place}
+        places = Choice(choice.by_place, unplaced | choice.by_name).places(table)
+        if table.names is not None and not choice.by_place:
+            places = _by_header(choice, places, table.names, look, timed)
+        elif not places:
+            places = guess_roles(look(), bool(table.konect)) if table.name else guess_rows(look())
+        if "date" in places and "time" not in places:
+            places["time"] = places.pop("date")
+        for role in (*ENDS, "time")[: 2 + timed]:
+            if role not in places:
+                raise InputError(f"--columns must name the {role}")
+        if inherits and earlier.chosen and "weight" in earlier.places.keys() - places.keys():
+            raise InputError("the earlier events had weights: give --columns, with or without them")
+    if table.konect and table.width > 3 and not _SIGNED.intersection(table.konect):
+        places[REMOVAL] = 2
     return places
+
+
+def reading_of(table: Table, places: Places, chosen: bool) -> Reading:
+    """What to remember of a table's columns."""
+    places = {role: place for role, place in places.items() if role != REMOVAL}
+    names = {role: str(table.names[at]) for role, at in places.items()} if table.names else {}
+    return Reading(places, names, table.width, chosen, bool(table.name))
+
+
+def _as_earlier(table: Table, earlier: Reading, look: Callable[[], list[Profile]]) -> Choice:
+    """The earlier table's roles, as a choice for this one; no choice if they do not bear on it."""
+    nothing, by_place = Choice({}, {}), Choice(earlier.places, {})
+    differs = "its columns are not those of the earlier events: give --columns"
+    if table.names is not None:
+        names = [str(name) for name in table.names]
+        by_name = Choice({}, dict.fromkeys(EVENT_ROLES * earlier.chosen, "_") | earlier.names)
+        if by_name.names_all(names) and len(set(earlier.names.values())) == len(earlier.names):
+            repeats = any(names.count(name) > 1 for name in earlier.names.values())
+            return by_place if repeats and table.width == earlier.width else by_name
+        if earlier.chosen and earlier.names and not set(USUAL) <= set(names):
+            raise InputError(differs)
+        return nothing
+    if (
+        not earlier.places
+        or bool(table.name) != earlier.in_file
+        or (table.konect
+        and not earlier.chosen)
+    ):
+        return nothing
+    if earlier.chosen and table.width == earlier.width:
+        return by_place
+    if earlier.chosen and (table.name or not earlier.names):
+        raise InputError(f"{differs}, such as {spelled(earlier.places)}")
+    if table.width != earlier.width or not table.name:
+        return nothing
+    # Neither table's roles were given. The earlier ones hold unless the data speak against them.
+    guessed = earlier.places
+    with suppress(InputError):
+        guessed = guess_roles(look())
+    is_plain = look()[guessed.get("time", 0)].is_stamp
+    if guessed == earlier.places or (guessed == USUAL and not (is_plain or earlier.names)):
+        return by_place
+    if earlier.names and is_plain and guessed["time"] != earlier.places.get("time"):
+        return nothing
+    ask("its columns look unlike the earlier ones", earlier.places, guessed)
+
+
+def describe_roles(table: Table, places: Places) -> str:
+    """For the summary: the role of each column, and the columns left out."""
+    places = {role: place for role, place in places.items() if role != REMOVAL}
+    if table.names is None:
+        return f"columns {spelled(places)}" + ",_" * min(table.width - max(places.values()) - 1, 9)
+    names, order = table.names, sorted(places, key=places.__getitem__)
+    used = (r if names[places[r]] == r else f"{r}={names[places[r]]}" for r in order)
+    left = [name for place, name in enumerate(names) if place not in places.values() and name != ""]
+    return f"columns {','.join(used)}" + (f" (not used: {listed(left)})" if left else "")
 
 
 def _by_header(

@@ -1,91 +1,124 @@
-"""What a column of times means."""
+"""A column of times, of any type, as numbers on a clock."""
 
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tne_numba.errors import InputError
-from tne_numba.graph.clock import Clock, time_array
-from tne_numba.io.columns.cells import among, refuse
-from tne_numba.io.columns.dates import ORDERS, parse_dates
-from tne_numba.io.columns.numbers import as_texts, is_number, parse_numbers
+from tne_numba.graph.clock import Clock, join_times, time_array, whole_if_exact
+from tne_numba.io.cells import refuse
+from tne_numba.io.columns.dates import DATE, ORDERS, date_array, iso_dates, parse_dates
+from tne_numba.io.columns.ids import decoded
+from tne_numba.io.columns.numbers import is_number, parse_numbers, parse_parts
+from tne_numba.io.columns.zones import find_zone
 
-# Seconds since 1970 with more decimals than a float64 holds.
-FINE_SECONDS = re.compile(r"[0-9]{9,10}\.[0-9]{8,9}")
+_FINE_SECONDS = re.compile(r"[0-9]{9,10}\.[0-9]{8,9}")  # more decimals than a float64 holds
 _PACKED = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _MISSING = "the time is missing"
 
 
 class Times(NamedTuple):
-    """Times, what they mean, and what the reader has to say of that."""
+    """Times, what they mean, the date format that was given or found, and a note for the user."""
 
     values: np.ndarray
     clock: Clock
+    date_format: str | None = None
     note: str = ""
 
 
-def read_times(column: pd.Series, unit: str | None, date_format: str | None) -> Times:
-    """Times from numbers, dates, durations, periods or text."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        column = pd.Series(np.asarray(column))
-    refuse(column.isna(), _MISSING)
-    column = column.infer_objects() if column.dtype == object else column
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.start_time
-    if column.dtype.kind == "M":
-        dates = pd.DatetimeIndex(column)
-        clock = Clock.of_dates(dates.tz)
-        return Times(clock.read(dates), clock)
-    if column.dtype.kind == "m":
-        return Times(Clock("ns").read(column), Clock("ns"))
-    if column.dtype.kind in "iuf" and date_format in (None, *ORDERS):
-        numbers = column.to_numpy()
+def compact_times(cells: Any, pattern: str | None) -> Any:
+    """Some rows of a file's times in their smallest form: 2.0 as 2, and ISO 8601 text as dates."""
+    if isinstance(cells, pd.Series):
+        return cells
+    if cells.dtype.kind == "S":
+        dates = None if pattern else iso_dates(cells)
+        return decoded(cells) if dates is None else dates
+    return whole_if_exact(cells)
+
+
+def read_times(parts: list[Any], unit: str | None, date_format: str | None) -> Times:
+    """Times from the consecutive parts of a column: numbers, dates, durations, periods or text."""
+    parts = [_typed(part) if isinstance(part, pd.Series) else part for part in parts]
+    kinds = {part.dtype.kind for part in parts}
+    zones = {part.dt.tz for part in parts if part.dtype.kind == "M"}
+    if kinds == {"m"}:
+        durations = pd.concat(parts)
+        refuse(durations.isna(), _MISSING)
+        return Times(Clock("ns").read(durations), Clock("ns"), date_format)
+    found = {"date_format": date_format, "note": ""}
+
+    def from_text(texts: np.ndarray) -> np.ndarray:
+        refuse(texts == "", _MISSING)
+        some = texts[:: max(1, len(texts) // 100)]
+        if date_format not in (None, *ORDERS) or 2 * sum(map(is_number, some)) < len(some):
+            dates, order = parse_dates(texts, date_format)
+            if order and not date_format:
+                found.update(date_format=order, note=f"dates read {order[:-5]} first")
+            return dates
+        if unit in (None, "s") and any(map(_FINE_SECONDS.fullmatch, texts)):
+            found.update(note="times read as seconds since 1970")
+            return _fine_seconds(texts)
+        return parse_numbers(texts, "time")
+
+    def from_typed(part: Any) -> np.ndarray | None:
+        if part.dtype == DATE:
+            return part
+        if part.dtype.kind == "M":
+            refuse(part.isna(), _MISSING)
+            return date_array(pd.DatetimeIndex(part))
+        if part.dtype.kind not in "iuf" or date_format not in (None, *ORDERS):
+            return None
+        refuse(pd.isna(part), _MISSING)
+        numbers = part.to_numpy(copy=True) if isinstance(part, pd.Series) else part
         if numbers.dtype.kind != "i":
             too_large = ~(np.abs(numbers, dtype=np.float64) < 2**63)
             refuse(too_large, "the time {} is not finite, or too large", numbers)
-        return Times(time_array(numbers), Clock(unit))
-    codes, texts = as_texts(column)
-    with among(codes):
-        times = _from_text(texts, unit, date_format)
-    return times._replace(values=times.values[codes])
+        return time_array(numbers)
+
+    parts = parse_parts(parts, from_typed, from_text)
+    is_date = [part.dtype == DATE for part in parts]
+    if len(set(is_date)) > 1:
+        differs = np.repeat(is_date, list(map(len, parts))) != is_date[0]
+        refuse(differs, "some times are dates and some are numbers")
+    if is_date[0]:
+        dates = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        zone = zones.pop() if kinds == {"M"} and len(zones) == 1 else find_zone(dates)
+        values, clock = np.ascontiguousarray(dates["utc"]), Clock.of_dates(zone)
+    else:
+        values, clock = parts[0] if len(parts) == 1 else join_times(parts), Clock(unit)
+    return Times(time_array(values), clock, found["date_format"], str(found["note"]))
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = pd.Series(np.asarray(column))
+    column = column.infer_objects() if column.dtype == object else column
+    return column.dt.start_time if isinstance(column.dtype, pd.PeriodDtype) else column
 
 
 def unpack_dates(times: Times) -> Times:
     """Numbers of no unit such as 20240302 as dates, if every one of them is a date."""
     values = times.values
-    if times.clock != Clock() or values.dtype.kind != "i" or not len(values):
+    if times.clock != Clock() or values.dtype.kind != "i":
         return times
     low, high = str(values.min()), str(values.max())
     if len(low) == len(high) in _PACKED and "19" <= low[:2] <= high[:2] <= "20":
         codes, distinct = pd.factorize(values)
-        pattern = _PACKED[len(low)]
-        dates = pd.to_datetime(distinct.astype(str), format=pattern, errors="coerce")
+        dates = pd.to_datetime(distinct.astype(str), format=_PACKED[len(low)], errors="coerce")
         if not dates.hasnans:
-            clock = Clock.of_dates()
-            return Times(clock.read(dates)[codes], clock, f"times such as {low} read as dates")
+            clock, note = Clock.of_dates(), f"times such as {low} read as dates"
+            return Times(clock.read(dates)[codes], clock, times.date_format, note)
     return times
 
 
-def _from_text(texts: np.ndarray, unit: str | None, date_format: str | None) -> Times:
-    refuse(texts == "", _MISSING)
-    some = texts[:: max(1, len(texts) // 100)]
-    if date_format in (None, *ORDERS) and 2 * sum(map(is_number, some)) >= len(some):
-        if unit in (None, "s") and any(map(FINE_SECONDS.fullmatch, texts)):
-            return _fine_seconds(texts)
-        return Times(time_array(parse_numbers(texts, "time")), Clock(unit))
-    dates, note = parse_dates(texts, date_format)
-    clock = Clock.of_dates(dates.tz)
-    return Times(clock.read(dates), clock, note)
-
-
-def _fine_seconds(texts: np.ndarray) -> Times:
+def _fine_seconds(texts: np.ndarray) -> np.ndarray:
     parts = [re.fullmatch(r"([0-9]{1,10})(?:\.([0-9]{0,9}))?", text) for text in texts]
     refuse([part is None for part in parts], "the time {} is not seconds like the others", texts)
     whole = [int(part[1] + (part[2] or "").ljust(9, "0")) for part in parts if part]
     if max(whole) >= 2**63:
         raise InputError("times with nine decimals must be seconds before the year 2262")
-    return Times(np.array(whole, np.int64), Clock.of_dates(), "times read as seconds since 1970")
+    return date_array(pd.DatetimeIndex(np.array(whole, "datetime64[ns]")))

@@ -1,4 +1,4 @@
-"""Pointing at the cell that is at fault. Whoever knows the table turns its row into a place."""
+"""Error messages that name the cell at fault, or its file."""
 
 from __future__ import annotations
 
@@ -30,12 +30,12 @@ def refuse(is_bad: Any, message: str, values: Any = None) -> None:
 
 
 @contextmanager
-def among(codes: np.ndarray) -> Iterator[None]:
-    """For work on a column's distinct values: blame the first row that holds the bad one."""
+def renumbered(row_of: Callable[[int], Any]) -> Iterator[None]:
+    """For work on a part of a column, or on its distinct values: report the whole column's row."""
     try:
         yield
     except CellError as error:
-        error.row = int((codes == error.row).argmax())
+        error.row = int(row_of(error.row))
         raise
 
 
@@ -49,10 +49,9 @@ def located(where: Callable[[int], str]) -> Iterator[None]:
 
 
 @contextmanager
-def among_rows(rows: np.ndarray) -> Iterator[None]:
-    """For work on some of a column's rows: blame the row of the whole column."""
+def in_file(name: str) -> Iterator[None]:
+    """Put a file's name, if there is one, before the message of an error."""
     try:
         yield
-    except CellError as error:
-        error.row = int(rows[error.row])
-        raise
+    except InputError as error:
+        raise InputError(f"{name}: {error}" if name else str(error)) from None

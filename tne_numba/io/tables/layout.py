@@ -5,22 +5,23 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from tne_numba.io.tables.table import Row
+
 SPACE = " "  # as a separator: any run of spaces and tabs
-_SEPARATORS = ("\t", ";", ",", "|", SPACE)  # where two fit, the earlier
-_TWO_IDS = re.compile(r"\d+ +\d+")  # some edge lists have tabs only after the ids
+SEPARATORS = ("\t", ";", ",", "|", SPACE)  # where two fit, the earlier
+_TWO_NUMBERS = re.compile(r"\d+ +\d+")  # some edge lists mix spaces and tabs
 _ROWS_TO_JUDGE = 200
 # What people write for a number, a date or a time of day: digits, with little else.
 _TIME_LIKE = re.compile(
-    r"[-+]?[.,]?\d[-+\d.,:/' \xa0\u202feTZ]*(?i:[ap]m|utc)?|.*\d:\d\d.*"
+    r"[-+]?[.,]?\d[-+\d.,:/'_ \xa0\u202feTZ]*(?i:[ap]m|utc)?|.*\d:\d\d.*"
     r"|(?i:\W*(\w+\W+){0,2}(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+(\w+\W+)?\d+)"
 )
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?(?i:[ap]m)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?")
 COMMENT = r"[#%]+(?: [^\"\n]*)?|```\w*"
-Row = list[str]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Layout:
         names: The header's cells, one a column, or None.
         width: The number of columns.
         most_cells: The most cells in one of the first rows, with the empty ones at its end.
-        sample: The first rows of data.
+        head: The first rows of data.
     """
 
     separator: str
@@ -41,19 +42,12 @@ class Layout:
     names: Row | None
     width: int
     most_cells: int
-    sample: list[Row]
+    head: list[Row]
 
-    @property
-    def declared(self) -> str | None:
-        """What the first line of a KONECT or Matrix Market file says: "sym", "asym" or "bip".
 
-        In such a file the third column is the weight.
-        """
-        first = self.preamble[0] if self.preamble else ""
-        if first.startswith("%%MatrixMarket"):
-            return "sym" if "symmetric" in first else "asym"
-        found = re.match(r"% *(a?sym|bip)\b", first)
-        return found[1] if found else None
+def konect_words(line: str) -> tuple[str, ...]:
+    """The words of a KONECT file's first line, such as "% sym unweighted"; else none."""
+    return tuple(line[1:].split()) if re.match(r"%[ \t]*(a?sym|bip)(\s|$)", line) else ()
 
 
 def is_time_like(cell: str) -> bool:
@@ -80,7 +74,9 @@ def split_rows(
         start = reader.line_num
 
 
-def find_layout(lines: list[str], needed: int, is_header: Callable[[Row], bool]) -> Layout:
+def find_layout(
+    lines: list[str], needed: int, is_header: Callable[[Row], bool], separators: Sequence[str]
+) -> Layout:
     """The layout of a file that starts with `lines` and should have `needed` columns.
 
     `is_header` knows a header by its names. One that it does not know is told by having words
@@ -88,10 +84,8 @@ def find_layout(lines: list[str], needed: int, is_header: Callable[[Row], bool])
     """
     skip = re.compile(rf"\s*(?:{COMMENT}|[#%](?: .*|\t\D*)|[-+=|][-+=| ]*)?").fullmatch
     plain = ["\n" if skip(line.rstrip()) else line for line in lines]
-    separator = _find_separator(plain, needed, is_header)
+    separator = _find_separator(plain, needed, is_header, separators)
     rows = list(split_rows(plain, separator))
-    if lines and lines[0].startswith("%%MatrixMarket"):
-        rows = rows[2:]  # the banner and the matrix's size
     first, names = _find_start([cells for _, cells in rows[:_ROWS_TO_JUDGE]], needed, is_header)
     preamble = lines[: rows[first][0]] if first < len(rows) else lines
     sample = [cells for _, cells in rows[first:]]
@@ -108,13 +102,15 @@ def _usual_width(rows: list[Row]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def _find_separator(lines: list[str], needed: int, is_header: Callable[[Row], bool]) -> str:
+def _find_separator(
+    lines: list[str], needed: int, is_header: Callable[[Row], bool], separators: Sequence[str]
+) -> str:
     """The separator that best makes a table of the lines. The others may stand inside cells."""
     tables = {
         separator: [cells for _, cells in islice(split_rows(lines, separator), _ROWS_TO_JUDGE)]
-        for separator in _SEPARATORS
+        for separator in separators
     }
-    if all(_TWO_IDS.fullmatch(cells[0]) for cells in tables["\t"][-5:]):
+    if all(_TWO_NUMBERS.fullmatch(cells[0]) for cells in tables.get("\t", [])[-5:]):
         return SPACE
 
     def rows_with(least: int, test: Callable[[str], bool] = bool) -> Callable[[list[Row]], int]:
@@ -150,7 +146,7 @@ def _find_start(
         return sum(place < len(cells) and is_time_like(cells[place]) for place in numeric)
 
     for place, cells in enumerate(rows[:50]):
-        if is_header(cells) or (place == 0 and _is_numbering(cells, body[-1])):
+        if is_header(cells):
             return place + 1, cells
         if numeric and matches(cells) == len(numeric) and len(cells) == width:
             break
@@ -163,15 +159,6 @@ def _find_start(
         if len(cells) >= min(needed, width):
             names = cells if len(cells) >= width or not matches(cells) else None
     return len(rows), names
-
-
-def _is_numbering(cells: Row, row: Row) -> bool:
-    """Whether 0,1,2 is pandas' header for unnamed columns: it is, above epochs or dates."""
-    numbers = cells[1:] if cells[0] == "" else cells
-    is_count = len(numbers) > 2 and numbers == list(map(str, range(len(numbers))))
-    return is_count and (
-        cells[0] == "" or (len(row[-1]) > 8 and "." not in row[-1][:3] and is_time_like(row[-1]))
-    )
 
 
 def _has_ids(cells: Row, below: list[Row]) -> bool:
@@ -197,11 +184,8 @@ def _aligned(names: Row, sample: list[Row], width: int, separator: str) -> Row |
     names = [names[0].lstrip("#% "), *names[1:]]
     if width > len(names) and "feature" in names[-1].lower():  # JODIE
         return names + names[-1:] * (width - len(names))
-    if width == len(names) + 1:
-        if separator == SPACE:  # a date and its time of day under one name
-            for place, cell in enumerate(sample[0][1:width]):
-                if TIME_OF_DAY.fullmatch(cell):
-                    return [*names[:place], "date", "time", *names[place + 1 :]]
-        if all(cells[0] == str(row + 1) for row, cells in enumerate(sample)) and len(sample) > 2:
-            return ["", *names]  # R's row names
+    if width == len(names) + 1 and separator == SPACE:  # a date and its time under one name
+        for place, cell in enumerate(sample[0][1:width]):
+            if TIME_OF_DAY.fullmatch(cell):
+                return [*names[:place], "date", "time", *names[place + 1 :]]
     return None if separator == SPACE and width < len(names) - 1 else names

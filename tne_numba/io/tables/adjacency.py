@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import numpy as np
 import pandas as pd
 
 from tne_numba.errors import InputError
-from tne_numba.io.columns.ids import TextCoder
 from tne_numba.io.columns.numbers import is_number
-from tne_numba.io.records import Records
-from tne_numba.io.text.sources import Source
+from tne_numba.io.tables.sources import Source
+from tne_numba.io.tables.table import FrameTable, Table
 
 
 def are_adjacency_lists(sources: list[Source], encoding: str | None) -> bool:
@@ -28,7 +26,7 @@ def are_adjacency_lists(sources: list[Source], encoding: str | None) -> bool:
     return len(lengths) > 1
 
 
-def adjacency_records(source: Source, encoding: str | None) -> Records:
+def adjacency_table(source: Source, encoding: str | None) -> Table:
     """A row for each neighbour of each node."""
     sources: list[str] = []
     rest: list[str] = []
@@ -42,12 +40,7 @@ def adjacency_records(source: Source, encoding: str | None) -> Records:
             sources += words[:1] * (len(words) // 2)
             lines += [line] * (len(words) // 2)
             rest += words[1:]
-    coder = TextCoder()
-    ends = coder.finish(np.split(coder.codes(np.array(sources + rest[::2], dtype=object)), 2))
-    return Records(
-        {"source": ends[0], "target": ends[1]},
-        {"weight": pd.Series(rest[1::2], dtype=object)},
-        {},
-        lambda row: f"{source.name}, line {lines[row]}",
-        ["adjacency lists, of which nodes without an edge are left out"],
+    frame = pd.DataFrame(
+        {"source": sources, "target": rest[::2], "weight": rest[1::2]}, dtype=object
     )
+    return FrameTable(frame, source.name, lambda row: f"{source.name}, line {lines[row]}")

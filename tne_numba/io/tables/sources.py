@@ -19,22 +19,22 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TextIO
 
+import pandas as pd
+
 from tne_numba.engine.memory import ensure_memory
-from tne_numba.errors import InputError
+from tne_numba.errors import InputError, require
 
 _UNPACK: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TARS = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
-_SPREADSHEET = "save the sheet as CSV"
-_GRAPH = "open it with NetworkX and give the graph to tne_numba.as_events"
 _FOREIGN = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), _SPREADSHEET),
-    **dict.fromkeys((".gexf", ".graphml", ".gml"), _GRAPH),
-    **dict.fromkeys((".json", ".jsonl", ".npy", ".npz", ".pkl"), "give CSV, TSV or Parquet"),
+    **dict.fromkeys((".xls", ".ods"), "save it as .xlsx or CSV"),
+    **dict.fromkeys((".gexf", ".graphml", ".gml"), "open it with NetworkX, and see as_events"),
+    **dict.fromkeys((".json", ".npy", ".npz", ".pkl"), "give CSV, Parquet or JSON Lines (.jsonl)"),
     **dict.fromkeys((".zst", ".7z", ".rar"), "unpack it first"),
 }
 _NOT_DATA = re.compile(
-    r"\.|__MACOSX|_SUCCESS|(?i:readme|licen[cs]e|meta\.|thumbs\.db|desktop\.ini)"
+    r"\.|~\$|__MACOSX|_SUCCESS|(?i:readme|licen[cs]e|meta\.|thumbs\.db|desktop\.ini)"
 )
 
 
@@ -44,16 +44,26 @@ class Source:
 
     name: str
     raw: Callable[[], IO[bytes]]
+    is_sheet: bool = False  # a worksheet, written out as UTF-8 text
 
     @property
     def suffix(self) -> str:
-        return Path(self.name).suffix.lower()
+        return "" if self.is_sheet else Path(self.name).suffix.lower()
+
+    @property
+    def format(self) -> str:
+        """The suffix, less that of a compression."""
+        return (
+            Path(self.name).with_suffix("").suffix.lower()
+            if self.suffix in _UNPACK
+            else self.suffix
+        )
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
         """The bytes, unpacked if the name says that they are compressed."""
-        if self.suffix in _FOREIGN:
-            raise InputError(f"{self.name} is not a table of text: {_FOREIGN[self.suffix]}")
+        if self.format in _FOREIGN:
+            raise InputError(f"{self.name} is not a table of text: {_FOREIGN[self.format]}")
         with _whole(self.name), self.raw() as file:
             yield _UNPACK[self.suffix](file) if self.suffix in _UNPACK else file
 
@@ -62,7 +72,7 @@ class Source:
         """The text, with any line ending as a newline."""
         with self.binary() as file:
             try:
-                yield io.TextIOWrapper(file, encoding or "utf-8-sig")
+                yield io.TextIOWrapper(file, (not self.is_sheet and encoding) or "utf-8-sig")
             except UnicodeError as error:
                 raise self.not_text(encoding) from error
 
@@ -75,7 +85,7 @@ class Source:
 
 
 def find_sources(path: Any, encoding: str | None = None) -> list[Source]:
-    """What a path holds: itself, or the files of a folder or an archive in natural order.
+    """What a path holds: itself, a workbook's sheets, or the files of a folder or an archive.
 
     `path` may also be "-", for standard input, or an open file.
     """
@@ -98,10 +108,34 @@ def find_sources(path: Any, encoding: str | None = None) -> list[Source]:
         with _whole(name):
             sources = _in_zip(name) if name.lower().endswith(".zip") else _in_tar(name)
     else:
-        return [_on_disk(name)]
+        sources = [_on_disk(name)]
+    # KONECT keeps the network in out.NAME, beside files about its nodes.
+    konect = [source for source in sources if Path(source.name).name.startswith("out.")]
+    if any(re.match(r"(ent|rel)\.", Path(source.name).name) for source in sources):
+        sources = konect or sources
+    sources = sorted(sources, key=lambda source: natural_key(source.name))
+    sources = [table for s in sources for table in (_sheets(s) if s.format == ".xlsx" else [s])]
     if not sources:
-        raise InputError(f"{name} holds no files to read")
-    return sorted(sources, key=lambda source: natural_key(source.name))
+        raise InputError(f"{name} holds nothing to read")
+    return sources
+
+
+def _sheets(workbook: Source) -> list[Source]:
+    """Each sheet that has cells, as text, so that its title and header are found as in any file."""
+    require("openpyxl", "excel")
+    with workbook.binary() as file:
+        try:
+            sheets = pd.read_excel(
+                file, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+            )
+        except (KeyError, ValueError, TypeError, SyntaxError) as error:
+            raise InputError(f"{workbook.name} is damaged, or is not a workbook") from error
+    texts = {
+        f"{workbook.name}, sheet {title}": sheet.to_csv(sep="\t", header=False, index=False)
+        for title, sheet in sheets.items()
+        if sheet.size
+    }
+    return [Source(name, partial(io.BytesIO, text.encode()), True) for name, text in texts.items()]
 
 
 def natural_key(name: str) -> tuple[list[Any], str]:

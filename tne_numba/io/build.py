@@ -1,0 +1,192 @@
+"""Rows to `Events`: the last step for files, DataFrames, matrices and graphs alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tne_numba.errors import InputError
+from tne_numba.graph.clock import Clock
+from tne_numba.graph.events import Events
+from tne_numba.graph.order import is_sorted
+from tne_numba.graph.strays import joined_range, jump, usual_range
+from tne_numba.io.cells import located, refuse
+from tne_numba.io.columns import header, mail
+from tne_numba.io.columns.numbers import read_values, read_weights
+from tne_numba.io.columns.roles import REMOVAL, Places, describe_roles, reading_of
+from tne_numba.io.columns.times import Times, read_times, unpack_dates
+from tne_numba.io.kind import ends_are_sorted, is_bipartite, is_symmetric
+from tne_numba.io.options import Options
+from tne_numba.io.rows import Rows
+from tne_numba.io.summary import counted
+from tne_numba.io.tables.table import Table
+
+Tables = Sequence[tuple[Table, Places]]
+
+
+def timed_events(tables: Tables, options: Options, notes: Sequence[str] = ()) -> Events:
+    """`Events` from tables that have times, each with the place of each role."""
+    rows = collect(tables, options)
+    with located(rows.where):
+        events = _in_table_order(rows, times_of(rows, options), options, notes)
+    directed = _declared_direction(rows, options)
+    del rows
+    if directed is None and options.like is None and ends_are_sorted(events):
+        note = "every row has source < target, which is no direction (--directed overrides)"
+        events, directed = replace(events, notes=(*events.notes, note)), False
+    return _finished(replace(events, directed=directed is not False), options)
+
+
+def snapshot_events(tables: Tables, options: Options, notes: Sequence[str] = ()) -> Events:
+    """`Events` from a table a snapshot. If all list each edge both ways, it counts once."""
+    if options.time_unit or options.date_format or options.stray_times:
+        raise InputError("snapshots have no times, so they take no option about times")
+    rows = collect(tables, options)
+    times = Times(np.repeat(np.arange(len(tables)), rows.sizes), Clock(steps=len(tables)))
+    with located(rows.where):
+        events = _in_table_order(rows, times, options, notes)
+    directed, like = _declared_direction(rows, options), options.like
+    if directed is None and like is not None and (like.directed or like.is_target is not None):
+        directed = True
+    if not directed and events.is_target is None and is_symmetric(events):
+        note = "every edge is listed both ways, and counts once"
+        events = replace(events, directed=False, notes=(*events.notes, note))
+        return _finished(events[events.source <= events.target], options)
+    return _finished(replace(events, directed=directed is not False), options)
+
+
+def collect(tables: Tables, options: Options) -> Rows:
+    """The tables' rows, of which there must be some."""
+    chosen_by_place = options.choice.by_place or (
+        options.earlier.chosen and options.columns is None
+    )
+    rows = Rows(tables, options.date_format, ragged=bool(chosen_by_place))
+    if not len(rows):
+        name, others = tables[0][0].name, ", nor do the others" * (len(tables) > 1)
+        raise InputError(f"{name} holds no events{others}" if name else "there are no events")
+    return rows
+
+
+def times_of(rows: Rows, options: Options) -> Times:
+    """The rows' times. Their unit is the option's, the header's, or KONECT's seconds."""
+    names = [table.names[places["time"]] for table, places in rows.tables if table.names]
+    named = {unit: name for name in names if (unit := header.unit_in(name))}
+    if len(named) > 1:
+        raise InputError("the files' headers name different units of time")
+    for unit, name in named.items():
+        if options.time_unit not in (None, unit):
+            wrong = options.time_unit
+            raise InputError(f"the column {name!r} is not in {wrong!r}: give --time-unit {unit}")
+    table, like = rows.tables[0][0], options.like
+    time_unit = options.time_unit or next(iter(named), "s" if table.konect else None)
+    times = read_times(rows.parts.pop("time"), time_unit, options.date_format)
+    may_be_dates = bool(table.name) if like is None else like.clock.dated
+    return unpack_dates(times) if may_be_dates else times
+
+
+def _in_table_order(rows: Rows, times: Times, options: Options, said: Sequence[str]) -> Events:
+    """Directed events, not yet sorted. Takes the rows' arrays, so that none is held twice."""
+    notes = [*said]
+    for table, places in rows.tables:
+        notes += [describe_roles(table, places), *table.notes]
+    notes.append(times.note)
+    first, places = rows.tables[0]
+    names = [first.names[places[end]] for end in ("source", "target")] if first.names else []
+    refuse(rows.codes["source"] < 0, "the source is missing")
+    is_mail = len(rows.codes) > 2 or options.earlier.mail
+    is_mail = is_mail or mail.looks_like_mail(rows.nodes, any(map(header.is_recipient, names[1:])))
+    columns = {name: read_values(rows.parts.pop(name), name) for name in options.values}
+    columns["time"] = times.values
+    if "weight" in rows.parts:
+        columns["weight"] = read_weights(rows.parts.pop("weight"), REMOVAL in rows.parts)
+    dropped = _dropped_rows(rows, columns, times.clock, options)
+    if is_mail:
+        nodes, taken, source, target = mail.expand(rows.nodes, rows.codes)
+        notes.append("read as mail: an event for each recipient")
+        dropped["with no recipient"] = np.bincount(taken, minlength=len(rows)) == 0
+        columns = {name: column[taken] for name, column in columns.items()}
+    else:
+        nodes, taken, source, target = rows.nodes, None, rows.codes["source"], rows.codes["target"]
+        refuse(target < 0, "the target is missing")
+    columns |= {"source": source, "target": target}
+    dropped = {why: mask for why, mask in dropped.items() if mask.any()}
+    notes += [f"dropped {counted(mask.sum(), 'row')} {why}" for why, mask in dropped.items()]
+    if dropped:
+        kept = ~np.any(list(dropped.values()), axis=0)
+        columns = {name: c[kept if taken is None else kept[taken]] for name, c in columns.items()}
+        if not len(columns["time"]):
+            raise InputError(f"no events are left: {notes[-1]}")
+    weight = columns.get("weight")
+    reading = replace(
+        reading_of(first, places, chosen=options.columns is not None),
+        encoding=options.encoding,
+        date_format=times.date_format,
+        mail=bool(is_mail),
+        stray_times=options.stray_times,
+    )
+    events = Events(
+        nodes,
+        columns["source"],
+        columns["target"],
+        columns["time"],
+        None if weight is None or (weight == 1).all() else weight,
+        clock=times.clock,
+        notes=tuple(dict.fromkeys(filter(None, notes))),
+        values={name: columns[name] for name in options.values},
+        reading=reading,
+    )
+    two_sided = options.bipartite
+    if two_sided is None and options.like is None:  # later events get their sides in `conform`
+        two_sided = "bip" in _declared(rows) or is_bipartite(events, names)
+    if not two_sided:
+        return events
+    sided = events.as_bipartite()
+    renamed = ("the sides share ids, so 7 is now user:7 or item:7",)
+    return replace(sided, notes=sided.notes + renamed * (sided.n_nodes != events.n_nodes))
+
+
+def _dropped_rows(
+    rows: Rows, columns: dict[str, np.ndarray], clock: Clock, options: Options
+) -> dict[str, np.ndarray]:
+    """The rows that are no events, as a mask for each reason. Refuses stray times by default."""
+    dropped = {}
+    if "weight" in columns:
+        dropped["of weight 0"] = columns["weight"] == 0
+    if REMOVAL in rows.parts:
+        dropped["that remove an edge"] = read_values(rows.parts.pop(REMOVAL), "weight") < 0
+    if clock.steps or options.stray_times == "keep":
+        return dropped
+    time, like = columns["time"], options.like
+    if like is not None and like.clock.steps is None:
+        time, clock = like.clock.convert(time, clock), like.clock
+        low, high = joined_range(like.time, np.sort(time), clock)
+        usual = like.time[0], like.time[-1]
+    else:
+        low, high = usual = usual_range(time if is_sorted(time) else np.sort(time), clock)
+    stray = (time < low) | (time > high)
+    if stray.any() and (options.stray_times is None or stray.all()):
+        refuse(stray, jump(time[stray.argmax()], *usual, clock))
+    return dropped | {"with a stray time": stray}
+
+
+def _declared(rows: Rows) -> set[str]:
+    declared = {table.declared for table, _ in rows.tables if table.declared}
+    if len(declared) > 1:
+        raise InputError("some of the tables are directed or bipartite, and some are not")
+    return declared
+
+
+def _declared_direction(rows: Rows, options: Options) -> bool | None:
+    """Whether the events are directed, as the user or else the table says; None if neither does."""
+    if options.like is not None and options.like.is_target is not None:
+        return True  # the sides are told by the direction, which `conform` then drops if need be
+    if options.directed is not None:
+        return bool(options.directed)
+    return next((kind != "sym" for kind in _declared(rows)), None)
+
+
+def _finished(events: Events, options: Options) -> Events:
+    events = events.canonical(copy=False)
+    return events if options.like is None else options.like.conform(events)

@@ -1,0 +1,1 @@
+"""Files and Python objects as tables: columns of cells that have no meaning yet."""

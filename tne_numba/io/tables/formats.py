@@ -1,0 +1,76 @@
+"""A file as a table, by its format. Each format but delimited text is one library call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from io import BytesIO
+
+import pandas as pd
+
+from tne_numba.errors import InputError, require
+from tne_numba.io.tables.delimited import DelimitedTable
+from tne_numba.io.tables.graphs import matrix_table
+from tne_numba.io.tables.layout import SEPARATORS
+from tne_numba.io.tables.sources import Source, find_sources
+from tne_numba.io.tables.table import FrameTable, Row, Table, with_index
+
+
+def open_table(
+    source: Source,
+    encoding: str | None,
+    needed: int,
+    is_header: Callable[[Row], bool],
+    separators: Sequence[str] = SEPARATORS,
+) -> Table:
+    """The table in a file. The last three arguments are those of `DelimitedTable`."""
+    if source.format == ".parquet":
+        return FrameTable(_parquet(source), source.name)
+    if source.format in (".jsonl", ".ndjson"):
+        return FrameTable(_json_lines(source, encoding), source.name)
+    with source.binary() as file:
+        is_matrix = source.format == ".mtx" or b"%matrixmarket" in file.read(20).lower()
+    if is_matrix:
+        return _matrix_market(source)
+    return DelimitedTable(source, encoding, needed, is_header, separators)
+
+
+def only_source(path: object, encoding: str | None) -> Source:
+    """The file at a path that must hold just one."""
+    source, *more = find_sources(path, encoding)
+    if more:
+        raise InputError(f"{path} holds several tables: give just the one that is meant")
+    return source
+
+
+def _parquet(source: Source) -> pd.DataFrame:
+    arrow = require("pyarrow", "parquet")
+    with source.binary() as file:
+        try:
+            return with_index(pd.read_parquet(file, dtype_backend="numpy_nullable"))
+        except (arrow.ArrowException, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{source.name} is damaged, or is not a Parquet file") from error
+
+
+def _json_lines(source: Source, encoding: str | None) -> pd.DataFrame:
+    with source.text(encoding) as file:
+        try:
+            return pd.read_json(
+                file, lines=True, dtype=False, convert_dates=False, precise_float=True
+            )
+        except (ValueError, TypeError, AttributeError) as error:
+            if isinstance(error, UnicodeError):
+                raise
+            raise InputError(
+                f"{source.name} is not JSON Lines, an object a line: {error}"
+            ) from None
+
+
+def _matrix_market(source: Source) -> Table:
+    from scipy.io import mmread
+
+    with source.binary() as file:
+        data = BytesIO(file.read())
+    try:
+        return matrix_table(mmread(data), source.name, source.name, first_id=1)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{source.name} is not a valid Matrix Market file: {error}") from error
