@@ -1,6 +1,7 @@
 """Downloads, against a server on the loopback interface."""
 
 import hashlib
+import os
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -21,7 +22,8 @@ class Handler(BaseHTTPRequestHandler):
         name = self.path.lstrip("/")
         self.server.asked.append(name)
         body, fault = FILES[name], self.server.faults.get(name)
-        self.send_response(404 if fault == "absent" else 200)
+        is_busy = fault == "busy" and self.server.asked.count(name) < 3
+        self.send_response(404 if fault == "absent" else 503 if is_busy else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write({"cut off": body[:5], "corrupt": body[::-1]}.get(fault, body))
@@ -43,6 +45,7 @@ def server(tmp_path, monkeypatch):
     (tmp_path / "sources.csv").write_text("\n".join(["dataset,file,sha256,url", *rows]))
     monkeypatch.setattr(download, "SOURCES", tmp_path / "sources.csv")
     monkeypatch.setenv("TNE_DATA", str(server.cache.parent))
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield server
@@ -80,6 +83,23 @@ def test_a_bad_transfer_leaves_nothing_and_a_retry_resumes(server, fault):
     server.faults.clear()
     datasets.load("school")
     assert cached(server) == FILES and server.asked.count("school_train.txt") == 1
+
+
+def test_a_busy_server_is_asked_again_and_a_refusal_shows_its_status(server):
+    server.faults.update({"school_train.txt": "busy", "school_label.txt": "absent"})
+    with pytest.raises(datasets.DownloadError, match="HTTP 404 Not Found"):
+        datasets.fetch("school")
+    assert list(cached(server)) == ["school_train.txt"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="no umask here")
+def test_files_get_the_umasks_permissions(server):
+    earlier = os.umask(0o027)
+    try:
+        paths = datasets.fetch("school")
+    finally:
+        os.umask(earlier)
+    assert {path.stat().st_mode & 0o777 for path in paths} == {0o640}
 
 
 def test_a_damaged_file_is_never_read_and_is_replaced_only_by_a_good_one(server):

@@ -35,7 +35,8 @@ def test_any_float32_reads_back_to_the_same_bits(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet"])
-def test_ids_come_back_exactly_from_a_table_in_pieces(tmp_path, suffix):
+def test_ids_come_back_exactly_from_a_table_in_pieces(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(export, "_CELLS_A_ROW_GROUP", 12)
     path, whole = tmp_path / f"v.{suffix}", table(IDS)
     if suffix == "parquet":
         pytest.importorskip("pyarrow")
@@ -49,10 +50,10 @@ def test_ids_come_back_exactly_from_a_table_in_pieces(tmp_path, suffix):
 
 
 def test_formulas_get_an_apostrophe_and_a_notice(tmp_path, caplog):
-    formulas = ["=1+1", "+SUM(A1)", "-2|x", "@a!b"]
+    formulas = ["=1+1", "+SUM(A1)", "-2|x", "@a!b", "\t=1", "\r=1", " =1", "\n+A(1)"]
     write_table(table(formulas), tmp_path / "v.csv")
     assert pd.read_csv(tmp_path / "v.csv")["node"].tolist() == [f"'{text}" for text in formulas]
-    assert "4 values" in caplog.text
+    assert "8 values" in caplog.text
 
 
 def test_gensim_loads_emb(tmp_path):
@@ -68,6 +69,8 @@ def test_a_table_of_any_columns(tmp_path):
     frame = pd.DataFrame({"a": [1, 2], "b": ["x", None], "c": [0.1, np.nan]})
     write_table(frame, tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text() == "a,b,c\n1,x,0.1\n2,,\n"
+    write_table(frame.astype({"c": "float32"}).assign(d=np.float32(2)), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text().endswith("\n2,,,2.0\n")
     write_table(frame[:0], tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text() == "a,b,c\n"
 

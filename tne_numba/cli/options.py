@@ -171,9 +171,11 @@ def add_model_options(
 
 def build_model(args: argparse.Namespace, name: str | None = None) -> Any:
     """The unfitted, checked estimator `name` (default: `args.model`) as the options set it."""
+    from tne_numba.base.capabilities import Published
+
     name = name or args.model
     cls: Any = model_class(name)
-    if args.preset and not hasattr(cls, args.preset):
+    if args.preset and not issubclass(cls, Published):
         raise InputError(f"{name} has no --preset {args.preset}")
     return apply_settings(getattr(cls, args.preset)() if args.preset else cls(), args)
 
@@ -192,6 +194,14 @@ def apply_settings(model: Any, args: argparse.Namespace) -> Any:
         name, _, rest = str(error).partition(" ")
         raise InputError(f"{option_name(name) if name in known else name} {rest}") from error
     return model
+
+
+def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="share the work among the workers of this Dask scheduler",
+    )
 
 
 def add_output_options(
@@ -228,14 +238,14 @@ def check_outputs(args: argparse.Namespace, inputs: Iterable[str], vectors: bool
 
 def write_outputs(args: argparse.Namespace, table: Tables, model: Any = None) -> None:
     """Write the table to `-o` and the model to `--save`. If either fails, no file changes."""
-    from tne_numba.io.atomic import is_stream, replacing, settle
+    from tne_numba.io.atomic import fsync, is_stream, replacing
     from tne_numba.io.export import dump_table, table_format, write_table
 
-    save, n_jobs = getattr(args, "save", None), getattr(model, "n_jobs", 1)
+    save, n_jobs = getattr(args, "save", None), 1 if model is None else model.n_jobs
     if save and not is_stream(args.output):
         with replacing(args.output) as file:
             dump_table(table, file, table_format(args.output), n_jobs)
-            settle(file)
+            fsync(file)
             model.save(save)
         return
     if save:  # first, for the reader of a pipe may leave early

@@ -6,13 +6,16 @@ import csv
 import hashlib
 import logging
 import os
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 from tne_numba.errors import InputError, MissingExtraError, require
+from tne_numba.io.atomic import replacing
 
 SOURCES = Path(__file__).with_name("sources.csv")
 TIMEOUT = 30  # seconds of silence after which a download is given up
+RETRIES = 3  # after 1, 2 and 3 seconds
 
 log = logging.getLogger("tne_numba")
 
@@ -71,17 +74,22 @@ def fetch(name: str) -> list[Path]:
 
 
 def _download(source: Source) -> None:
-    """Pooch writes to a draft and checks it, so a bad transfer never reaches the cache."""
+    """Pooch retries, and checks a draft, so a bad transfer never reaches the cache."""
     pooch = require("pooch", "data")
     pooch.get_logger().setLevel(logging.WARNING)
     log.info("downloading %s/%s", source.dataset, source.file)
-    pooch.retrieve(
-        source.url,
-        known_hash=f"sha256:{source.sha256}",
-        fname=source.file,
-        path=source.path.parent,
-        downloader=pooch.HTTPDownloader(timeout=TIMEOUT),
-    )
+    source.path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        files = pooch.create(
+            folder,
+            base_url="",
+            registry={source.file: f"sha256:{source.sha256}"},
+            urls={source.file: source.url},
+            retry_if_failed=RETRIES,
+        )
+        draft = files.fetch(source.file, downloader=pooch.HTTPDownloader(timeout=TIMEOUT))
+        with replacing(source.path) as file:  # Pooch's own file is private, whatever the umask
+            file.write(Path(draft).read_bytes())
 
 
 def _advice(missing: list[Source], error: Exception) -> str:
@@ -100,6 +108,8 @@ def _advice(missing: list[Source], error: Exception) -> str:
 def _cause(error: Exception) -> str:
     if isinstance(error, MissingExtraError):
         return f"cannot be downloaded ({error})"
+    if (response := getattr(error, "response", None)) is not None:
+        return f"its download failed (HTTP {response.status_code} {response.reason})"
     if isinstance(error, OSError):
         return f"its download failed ({error.strerror or type(error).__name__})"
     return "the download was corrupt (wrong SHA-256)"

@@ -155,7 +155,9 @@ def _dropped_rows(
     if "weight" in columns:
         dropped["of weight 0"] = columns["weight"] == 0
     if REMOVAL in rows.parts:
-        dropped["that remove an edge"] = read_values(rows.parts.pop(REMOVAL), "weight") < 0
+        dropped["of weight −1, which removes an edge"] = (
+            read_values(rows.parts.pop(REMOVAL), "weight") < 0
+        )
     if clock.steps or options.stray_times == "keep":
         return dropped
     time, like = columns["time"], options.like

@@ -16,7 +16,7 @@ _POWERS = np.array([float(f"1e{power}") for power in range(-_ONE, 56)])
 
 
 def format_rows(heads: list[str], values: np.ndarray, separator: str) -> memoryview:
-    """UTF-8 lines: each of `heads`, then its row of finite `values`, each after a separator."""
+    """UTF-8 lines: each of `heads`, then its row of `values`. NaN is an empty cell."""
     encoded = [head.encode(errors="backslashreplace") for head in heads]
     lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
     text = np.frombuffer(bytearray().join(encoded), np.uint8)
@@ -43,6 +43,9 @@ def _format(
             read += 1
         for column in range(values.shape[1]):
             out[end], out[end + 1] = separator, _MINUS
+            if np.isnan(values[row, column]):
+                end += 1
+                continue
             word = int(bits[row, column])
             end += 1 + (word < 0)
             size = abs(np.float64(values[row, column]))

@@ -27,8 +27,10 @@ from tne_numba.io.summary import counted
 
 Tables: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 SEPARATORS = {"csv": ",", "tsv": "\t", "emb": " "}
-_CELLS_A_PIECE = 1 << 19
-_FORMULA = re.compile(r"=|[-+@].*[(!|]", re.DOTALL)
+_CELLS_A_PIECE, _CELLS_A_ROW_GROUP = 1 << 19, 1 << 22
+_FORMULA = re.compile(
+    r"[\s\x00-\x1f\ufeff]*(=|[-+@].*[(!|])", re.DOTALL
+)  # leading space is trimmed
 
 
 def table_format(path: StrPath | None) -> str:
@@ -121,7 +123,7 @@ def _dump_parquet(frames: Iterable[pd.DataFrame], file: BinaryIO) -> None:
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     with ExitStack() as stack:
         writer = None
-        for frame in frames:
+        for frame in (part for whole in frames for part in _row_groups(whole)):
             mixed = [name for name, kind in frame.dtypes.items() if kind == np.dtype(object)]
             frame = frame.assign(**{name: id_texts(frame[name].to_numpy()) for name in mixed})
             part = arrow.Table.from_pandas(frame, preserve_index=False)
@@ -129,6 +131,12 @@ def _dump_parquet(frames: Iterable[pd.DataFrame], file: BinaryIO) -> None:
                 parquet.ParquetWriter(file, part.schema, use_dictionary=False)
             )
             writer.write_table(part)
+
+
+def _row_groups(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Arrow copies a table of vectors column by column, so it gets only some rows at a time."""
+    step = max(1, _CELLS_A_ROW_GROUP // frame.shape[1])
+    return (frame.iloc[start : start + step] for start in range(0, max(1, len(frame)), step))
 
 
 class _Text:
@@ -201,11 +209,11 @@ def _check_words(ids: np.ndarray) -> None:
 
 
 def _key_columns(table: pd.DataFrame) -> int:
-    """How many columns come before the closing run of finite float32 ones; at least one."""
+    """How many columns come before the closing run of float32 ones without inf; at least one."""
     count = table.shape[1]
     while count > 1:
         column = table.iloc[:, count - 1]
-        if column.dtype != np.float32 or not np.isfinite(column.to_numpy()).all():
+        if column.dtype != np.float32 or np.isinf(column.to_numpy()).any():
             break
         count -= 1
     return count

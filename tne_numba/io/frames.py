@@ -59,7 +59,7 @@ def as_events(
         raise InputError("one matrix has no times: give a list of matrices, one a snapshot")
     if is_graph(data):
         table = graph_table(data)
-        if table.head and set(table.names or ()) <= {"source", "target", "weight"}:
+        if not table.is_empty and set(table.names or ()) <= {"source", "target", "weight"}:
             raise InputError(
                 "the graph's edges have no 'time': add one, or give a list of snapshots"
             )
@@ -75,7 +75,7 @@ def as_events(
 
 
 def _timed(table: Table, options: Options) -> Events:
-    if not table.head:
+    if table.is_empty:
         raise InputError("there are no events")
     places = find_roles(table, options.choice, options.earlier, tuple(options.values))
     return timed_events([(table, places)], options)

@@ -37,7 +37,7 @@ def read_labels(path: Any, *, columns: Columns = None, encoding: str | None = No
     choice = Choice.parse(columns, _ROLES)
     source = only_source(path, Options(encoding=encoding).encoding)
     table = open_table(source, encoding, 2, lambda row: choice.names_all(row) or _is_header(row))
-    if not table.head:
+    if table.is_empty:
         raise InputError(f"{source.name} holds no labels")
     with in_file(source.name):
         places = _roles(choice, table)

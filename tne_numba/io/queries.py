@@ -38,7 +38,7 @@ def read_queries(
     """
     options = Options(columns, encoding, None, None, time_unit, date_format, like=like)
     table, earlier = options.open(only_source(path, options.encoding)), options.earlier
-    if not table.head:
+    if table.is_empty:
         raise InputError(f"{table.name} holds no queries")
     places = {role: at for role, at in earlier.places.items() if role in _QUERY_ROLES}
     names = {role: name for role, name in earlier.names.items() if role in _QUERY_ROLES}
@@ -78,7 +78,7 @@ def read_ids_or_pairs(
     has_spaces = like.nodes.dtype == object and any(SPACE in str(node) for node in like.nodes)
     separators = SEPARATORS[:-1] if has_spaces else SEPARATORS
     table = open_table(only_source(path, encoding), encoding, 2, is_header, separators)
-    if not table.head:
+    if table.is_empty:
         return np.empty(0, dtype=object)
     columns = table.texts(_id_columns(table, like, ends))
     with located(table.where):

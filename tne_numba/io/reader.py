@@ -73,7 +73,7 @@ def read_events(
     if any(stepped):
         raise InputError(f"{paths[stepped.index(True)]} holds snapshots, and the rest events")
     tables = _with_roles(sources, options)
-    empty = sum(not table.head for table, _ in tables)
+    empty = sum(table.is_empty for table, _ in tables)
     note = counted(len(sources), "file") + f", {empty} empty" * bool(empty)
     return timed_events(tables, options, [note] * (len(sources) > 1))
 
@@ -83,7 +83,7 @@ def _with_roles(sources: list[Source], options: Options) -> list[tuple[Table, Pl
     tables, earlier = [], options.earlier
     for source in sources:
         table, places = options.open(source), {}
-        if table.head:
+        if not table.is_empty:
             places = find_roles(table, options.choice, earlier, tuple(options.values))
             earlier = earlier if earlier.places else reading_of(table, places, chosen=False)
         tables.append((table, places))

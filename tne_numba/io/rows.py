@@ -37,7 +37,7 @@ class Rows:
         date_format: str | None = None,
         ragged: bool = False,
     ) -> None:
-        self.tables = [(table, places) for table, places in tables if table.head]
+        self.tables = [(table, places) for table, places in tables if not table.is_empty]
         self.sizes, self._starts = [0] * len(tables), [0]
         roles = dict.fromkeys(role for _, places in self.tables for role in places)
         self._coder = IdCoder([role for role in ID_ROLES if role in roles])
@@ -45,7 +45,7 @@ class Rows:
         self._pattern, self._count = None if date_format in ORDERS else date_format, 0
         with located(self.where):
             for number, (table, places) in enumerate(tables):
-                if table.head:
+                if not table.is_empty:
                     self._add(table, places, ragged)
                     self.sizes[number] = self._count - self._starts[-1]
                     self._starts.append(self._count)

@@ -61,7 +61,7 @@ def _are_adjacency(sources: list[Source], options: Options) -> bool:
 def _roles(tables: list[Table], options: Options) -> list[Places]:
     """Each table's roles. Tables without a header or chosen roles are judged together."""
     chosen = options.columns is not None or options.earlier.chosen or options.values
-    bare = [table for table in tables if table.head and table.names is None and not chosen]
+    bare = [table for table in tables if not table.is_empty and table.names is None and not chosen]
     shared: Places = {}
     if bare:
         for table in bare:
@@ -72,7 +72,7 @@ def _roles(tables: list[Table], options: Options) -> list[Places]:
             shared = _bare_roles(bare)
     return [
         find_roles(table, options.choice, options.earlier, tuple(options.values), timed=False)
-        if table.head and (table.names is not None or chosen)
+        if not table.is_empty and (table.names is not None or chosen)
         else shared
         for table in tables
     ]
@@ -84,7 +84,8 @@ def _bare_roles(tables: list[Table]) -> Places:
         raise InputError("an edge needs two columns, a source and a target")
     if width == 2:
         return ends
-    samples = [table.head[: max(20, 10_000 // len(tables))] for table in tables]
+    samples = [table.sample() for table in tables]
+    samples = [rows[:: len(rows) * len(tables) // 10_000 + 1] for rows in samples]
     columns = profiles([row for sample in samples for row in sample], width)
     if width > 3 or any(column.is_stamp for column in columns):
         return guess_roles(columns, bool(tables[0].konect))

@@ -158,8 +158,7 @@ def _as_earlier(table: Table, earlier: Reading, look: Callable[[], list[Profile]
     if (
         not earlier.places
         or bool(table.name) != earlier.in_file
-        or (table.konect
-        and not earlier.chosen)
+        or (table.konect and not earlier.chosen)
     ):
         return nothing
     if earlier.chosen and table.width == earlier.width:

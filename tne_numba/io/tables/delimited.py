@@ -53,7 +53,7 @@ class DelimitedTable(Table):
         self.declared = self.konect[0] if self.konect else None
         layout = find_layout(lines, needed, is_header, [SPACE] if self.konect else separators)
         self.layout, self.names, self.width = layout, layout.names, layout.width
-        self.head, self._comments = layout.head, 0
+        self.head, self.is_empty, self._comments = layout.head, not layout.head, 0
         titles = sum(bool(re.match(r"(?![#%]).*\w", line)) for line in layout.preamble)
         titles -= bool(self.names)
         self.notes = [f"skipped {counted(titles, 'line')} above the table"] * (titles > 0)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from io import BytesIO
 
 import pandas as pd
@@ -52,17 +54,17 @@ def _parquet(source: Source) -> pd.DataFrame:
 
 
 def _json_lines(source: Source, encoding: str | None) -> pd.DataFrame:
+    """`read_json` would take numbers for dates, and refuse long ids."""
+    records = []
     with source.text(encoding) as file:
-        try:
-            return pd.read_json(
-                file, lines=True, dtype=False, convert_dates=False, precise_float=True
-            )
-        except (ValueError, TypeError, AttributeError) as error:
-            if isinstance(error, UnicodeError):
-                raise
-            raise InputError(
-                f"{source.name} is not JSON Lines, an object a line: {error}"
-            ) from None
+        for number, line in enumerate(file, 1):
+            record = {} if line.isspace() else None
+            with suppress(ValueError):
+                record = json.loads(line)
+            if not isinstance(record, dict):
+                raise InputError(f"{source.name}, line {number}: JSON Lines hold an object a line")
+            records += [record] * bool(record)
+    return pd.json_normalize(records)
 
 
 def _matrix_market(source: Source) -> Table:

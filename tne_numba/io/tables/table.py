@@ -23,7 +23,7 @@ class Table:
         name: The file's name; "" for a Python object.
         names: The header's cells, or None.
         width: The number of columns.
-        head: The first rows, as text.
+        is_empty: Whether it has no rows.
         declared: What the file says of its network: "sym", "asym", "bip" or None.
         konect: The words of a KONECT file's first line, such as sym and unweighted.
         notes: What to tell the user, once the rows have been read.
@@ -32,14 +32,14 @@ class Table:
     name: str
     names: list[Any] | None
     width: int
-    head: list[Row]
+    is_empty: bool
     notes: list[str]
     declared: str | None = None
     konect: tuple[str, ...] = ()
 
     def sample(self) -> list[Row]:
         """Rows from all over the table, in its order, as text."""
-        return self.head
+        raise NotImplementedError
 
     def read(self, kinds: dict[int, Kind], ragged: bool = False) -> Iterator[dict[int, Any]]:
         """These columns by position, some rows at a time. `ragged` rows may have further cells."""
@@ -65,9 +65,13 @@ class FrameTable(Table):
     ) -> None:
         self.frame, self.name, self.width, self.notes = frame, name, frame.shape[1], []
         self.names = None if list(frame.columns) == [*range(self.width)] else list(frame.columns)
-        self._where = where
-        rows = frame.iloc[:: len(frame) // _SAMPLE_ROWS + 1, :20].to_numpy(object).tolist()
-        self.head = [list(map(str, row)) for row in rows]
+        self.is_empty, self._where = frame.empty, where
+
+    def sample(self) -> list[Row]:
+        rows = (
+            self.frame.iloc[:: len(self.frame) // _SAMPLE_ROWS + 1, :20].to_numpy(object).tolist()
+        )
+        return [list(map(str, row)) for row in rows]
 
     def read(self, kinds: dict[int, Kind], ragged: bool = False) -> Iterator[dict[int, Any]]:
         yield {place: self.frame.iloc[:, place] for place in kinds}
