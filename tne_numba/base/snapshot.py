@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from tne_numba.base.embedding import EmbeddingModel, Ids, vector_frame
 from tne_numba.base.params import POSITIVE, Rule, either, one_of, whole
 from tne_numba.changes import displacement
-from tne_numba.changes.communities import track_communities
+from tne_numba.changes.communities import tracked_communities
 from tne_numba.changes.dates import snapshot_number
 from tne_numba.changes.detection import ChangeDetection
 from tne_numba.changes.lifecycle import community_events
@@ -177,7 +177,7 @@ class SnapshotModel(EmbeddingModel):
 
     def _community_labels(self) -> list[np.ndarray]:
         """For each snapshot a, the communities of `graphs_.active(a)`; −1 for none."""
-        return list(track_communities(self.graphs_))
+        return tracked_communities(self.graphs_)
 
     def _fit(self, events: Events, trainer: Trainer) -> None:
         self.graphs_ = self._cut(events)

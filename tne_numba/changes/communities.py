@@ -8,6 +8,7 @@ which it shares most members.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +21,15 @@ DECAY = (0.8, 0.95)  # the share of its weight that an edge keeps, past a full a
 MIN_WEIGHT = 0.1  # an edge that has decayed to this is dropped
 MAX_OLD_ENTRIES = 8_000_000  # beyond this, the lightest edges are dropped sooner
 MARGIN = 0.01  # `leiden`'s margin, times the share of all weight that is from earlier snapshots
+
+_tracked: WeakKeyDictionary[Snapshots, list[np.ndarray]] = WeakKeyDictionary()
+
+
+def tracked_communities(graphs: Snapshots) -> list[np.ndarray]:
+    """All of `track_communities`, computed once for these snapshots."""
+    if graphs not in _tracked:
+        _tracked[graphs] = list(track_communities(graphs))
+    return _tracked[graphs]
 
 
 def track_communities(
