@@ -69,7 +69,7 @@ def test_the_overview_holds_what_applies(mtne, bidne, planted):
     assert titles(plots.overview(bidne)) > {"Growth", "Drift", "Training loss"}
     assert titles(plots.overview(GraRep().fit(planted.events))) == {"100 nodes"}
     single = tne.BiDNE(snapshots=1, n_jobs=1).fit(planted.events)
-    assert titles(plots.overview(single)) == {"snapshot 0, from 2024-01-01", "Training loss"}
+    assert titles(plots.overview(single)) == {"1 Jan 2024 (snapshot 0)", "Training loss"}
 
 
 def test_a_model_that_lacks_a_part_says_so(mtne, bidne):

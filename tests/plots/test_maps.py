@@ -83,7 +83,7 @@ def test_labels_that_do_not_fit_are_refused_before_drawing(mtne, labels, message
 def test_switchers_go_from_their_old_team_to_their_new_one(bidne, planted):
     axes = plots.snapshot_maps(bidne, planted.labels, nodes=planted.switched.index)
     assert len(axes) == 4 and len({(ax.get_xlim(), ax.get_ylim()) for ax in axes}) == 1
-    assert axes[0].get_title("left") == "snapshot 0, from 2024-01-01"
+    assert axes[0].get_title("left") == "1 Jan 2024 (snapshot 0)"
     for node, new in planted.switched.items():
         for ax, team in ((axes[1], planted.labels[node]), (axes[3], new)):
             handle = axes[0].figure.legends[0].legend_handles[int(team[-1]) - 1]
@@ -98,8 +98,21 @@ def test_all_maps_of_a_model_share_one_projection(bidne):
     assert np.allclose(dots(first)[0], dots(plots.node_map(bidne, snapshot=0))[0])
 
 
-def test_the_top_movers_are_followed_by_default(bidne):
-    assert list(names(plots.node_paths(bidne))) == bidne.movers(k=3)["node"].tolist()
+def test_thin_snapshots_get_no_map_and_a_snapshot_may_be_a_date(planted):
+    times = pd.to_datetime(["2023-10-09", "2024-07-09"])
+    thin = pd.DataFrame({"source": "user001", "target": "user002", "time": times})
+    model = tne.BiDNE("month", n_epochs=2, n_jobs=1).fit(
+        pd.concat([planted.events.to_frame(), thin])
+    )
+    months = [ax.get_title("left")[:8] for ax in plots.snapshot_maps(model)]
+    assert months == ["Jan 2024", "Feb 2024", "Mar 2024", "Apr 2024"]
+    assert plots.node_map(model, snapshot="2024-07").get_title("left").startswith("2 nodes, Jul")
+    ticks = {text.get_text() for text in plots.drift(model).get_xticklabels()}
+    assert len(ticks & set(months)) > 0
+
+
+def test_the_nodes_that_moved_are_followed_by_default(bidne, planted):
+    assert set(names(plots.node_paths(bidne))) == set(planted.switched.index)
     assert not names(plots.node_paths(bidne, nodes=[]))
 
 

@@ -4,8 +4,8 @@ kinds:
   overview    all that applies to the model, on one sheet (the default)
   map         the nodes, coloured by label or else by community
   snapshots   the map at several snapshots, in one projection, with some nodes' paths
-  paths       the latest map, with some nodes' paths
-  drift       how far the nodes moved at each snapshot
+  paths       the latest map, with the paths of the nodes that moved
+  drift       how far the nodes moved at each snapshot, and the change points
   triads      MTNE's nine triad types and their weights
   half-lives  how fast MTNE's nodes forget
   growth      Bi-DNE's real and fitted growth
@@ -13,7 +13,7 @@ kinds:
 
 examples:
   tne plot model.npz -o model.png --labels teams.csv
-  tne plot steps.npz -o moves.svg --kind snapshots --node ana bo --snapshot 0 3 -1
+  tne plot steps.npz -o moves.svg --kind snapshots --node ana bo --snapshot 0 2024-03 -1
 """
 
 from __future__ import annotations
@@ -51,7 +51,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--label-columns", metavar="ROLES", help="the label file's columns, as in node,_,label")
     add("--encoding", metavar="NAME", help="the label file's encoding (default: UTF-8)")
     add("--node", nargs="+", action="extend", metavar="ID", help="nodes to name or follow")
-    add("--snapshot", nargs="+", type=int, metavar="N", help="which to show; -1 is the last")
+    add(
+        "--snapshot",
+        nargs="+",
+        type=_number_or_date,
+        metavar="N|DATE",
+        help="which to show; -1 is the last",
+    )
     add(
         "--projection", choices=("tsne", "pca"), help="tsne shows clusters (default); pca is linear"
     )
@@ -66,6 +72,10 @@ def run(args: argparse.Namespace) -> None:
     model, draw = load(args.model_file), getattr(plots, KINDS[args.kind][0])
     draw(model, **_arguments(args), **_canvas(args, model, figure))
     plots.save(figure, args.output, args.dpi)
+
+
+def _number_or_date(text: str) -> int | str:
+    return int(text) if text.removeprefix("-").isdecimal() else text
 
 
 def _check(args: argparse.Namespace) -> None:

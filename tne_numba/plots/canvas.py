@@ -74,12 +74,11 @@ def shown(name: Any) -> str:
     return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 1]}…"
 
 
-def needs(model: Any, attribute: str, what: str) -> Any:
-    """The fitted model's attribute, or an error that says what it lacks."""
+def needs(model: Any, kind: Any, what: str) -> None:
+    """Refuse a model that is not fitted, or not of the class or classes that have `what`."""
     check_is_fitted(model)
-    if not hasattr(model, attribute):
+    if not isinstance(model, kind):
         raise InputError(f"{type(model).__name__} has no {what} to plot")
-    return getattr(model, attribute)
 
 
 def figure_format(path: str | os.PathLike[str]) -> str:

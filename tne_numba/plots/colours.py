@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tne_numba.base.embedding import EmbeddingModel
+from tne_numba.base.snapshot import SnapshotModel
+from tne_numba.changes.lifecycle import memberships
 from tne_numba.engine.adjacency import adjacency
 from tne_numba.errors import InputError, require
 from tne_numba.graph.events import Events
@@ -56,8 +59,20 @@ class Colouring:
         legend.get_title().set(color=MUTED, fontsize=9, **LITERAL)
 
 
-def colouring(events: Events, labels: Any = None) -> Colouring:
-    """Colours by `labels` (a Series or dict by id), or else by the whole network's communities."""
+def colouring(model: EmbeddingModel, labels: Any = None) -> Colouring:
+    """Colours by `labels` (a Series or dict by id), or else by community.
+
+    That is each node's commonest in a snapshot model, and else its community in the whole network.
+    """
+    events = model.events_
+    if labels is None and isinstance(model, SnapshotModel):
+        members = memberships(model.graphs_, [each.to_numpy() for each in model.communities_])
+        counts = members.query("community >= 0")[["row", "community"]].value_counts(sort=False)
+        ranked = counts.sort_values(ascending=False, kind="stable").reset_index()
+        if len(ranked):
+            return _by_class(
+                ranked.groupby("row")["community"].first(), events.n_nodes, "community"
+            )
     if labels is None:
         graph = adjacency(events.adjacency().sign())
         community = leiden(graph, leiden(graph))

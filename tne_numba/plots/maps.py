@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from tne_numba.base.embedding import EmbeddingModel, Ids
 from tne_numba.base.snapshot import SnapshotModel
+from tne_numba.changes.dates import snapshot_names
 from tne_numba.errors import InputError
 from tne_numba.plots.canvas import INK, axes_or_new, heading, needs, new_figure
 from tne_numba.plots.colours import colouring
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MAP_SIZE = (8.0, 5.5)
 PANELS = 6  # snapshots shown unless some are chosen
+THIN = 0.3  # by default, no snapshot is shown with less than this share of the usual active nodes
 MOVERS = 3  # nodes followed unless some are chosen
 BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1), "borderaxespad": 0.3}
 
@@ -30,7 +31,7 @@ def node_map(
     labels: Any = None,
     *,
     nodes: Ids = (),
-    snapshot: int | None = None,
+    snapshot: Any = None,
     projection: str = "tsne",
     legend: bool = True,
     ax: Axes | None = None,
@@ -41,19 +42,20 @@ def node_map(
         model: A fitted embedding model.
         labels: A Series or dict by id to colour by. By default, the network's communities.
         nodes: Ids to name on the map.
-        snapshot: For a snapshot model, show only the nodes active then, as they were then.
+        snapshot: For a snapshot model, a number or date: show the nodes active then.
         projection: "tsne" shows clusters; "pca" keeps large distances.
         legend: Whether to explain the colours.
         ax: Where to draw; by default, a new figure.
     """
-    vectors = needs(model, "embedding_", "vectors")
+    needs(model, EmbeddingModel, "vectors")
+    vectors = model.embedding_
     rows, chosen = np.arange(len(vectors)), model.events_.index.rows(nodes)
     when = ""
     if snapshot is not None:
         (a,) = _snapshot_numbers(model, [snapshot])
         (vectors, rows), when = _state(model, a), f", {_period(model, a)}"
         chosen = chosen[vectors[chosen].any(axis=1)]  # the others have yet to appear
-    colours, project = colouring(model.events_, labels), _shared_projection(model, projection)
+    colours, project = colouring(model, labels), _shared_projection(model, projection)
     ax = axes_or_new(ax, MAP_SIZE)
     draw_dots(ax, project, vectors, rows, colours, len(rows))
     draw_names(ax, project(vectors[chosen]), model.nodes_[chosen], colours.rgb[chosen])
@@ -72,13 +74,13 @@ def node_paths(
     legend: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """The latest map of a snapshot model, with the ways by which `nodes` came to their places.
+    """The latest map of a snapshot model, with the paths by which `nodes` came to their places.
 
-    By default the three nodes that moved most are followed. The rest is as in `node_map`.
+    By default the first three of `model.moves()` are followed. The rest is as in `node_map`.
     """
     followed = _followed(model, nodes)
-    colours, project = colouring(model.events_, labels), _shared_projection(model, projection)
-    rows, paths = np.arange(len(model.nodes_)), _paths(model, followed, project)
+    colours, project = colouring(model, labels), _shared_projection(model, projection)
+    rows, paths = np.arange(len(model.nodes_)), _paths(model, followed, project, [-1])
     ax = axes_or_new(ax, MAP_SIZE)
     draw_dots(ax, project, model.embedding_, rows, colours, len(rows))
     draw_paths(ax, paths, model.nodes_[followed], colours.rgb[followed])
@@ -93,7 +95,7 @@ def snapshot_maps(
     labels: Any = None,
     *,
     nodes: Ids | None = None,
-    snapshots: Sequence[int] | None = None,
+    snapshots: Sequence[Any] | None = None,
     projection: str = "tsne",
     legend: bool = True,
     axes: Any = None,
@@ -103,8 +105,8 @@ def snapshot_maps(
     Args:
         model: A fitted snapshot model.
         labels: A Series or dict by id to colour by. By default, the network's communities.
-        nodes: Ids whose paths so far are drawn. By default the three that moved most; [] for none.
-        snapshots: Which to show. By default, up to six from first to last, or one for each axes.
+        nodes: Ids whose paths so far are drawn. By default the first three of `moves()`.
+        snapshots: Numbers or dates. By default six, or one for each axes, that are not thin.
         projection: "tsne" shows clusters; "pca" keeps large distances.
         legend: Whether to explain the colours.
         axes: One for each snapshot; by default, a new figure.
@@ -112,14 +114,14 @@ def snapshot_maps(
     Returns:
         The axes, as a flat array.
     """
-    numbers = choose_snapshots(model, snapshots, PANELS if axes is None else np.size(axes))
+    numbers = choose_snapshots(model, snapshots, 0 if axes is None else np.size(axes))
     followed = _followed(model, nodes)
     if axes is not None and np.size(axes) != len(numbers):
         raise InputError(f"{len(numbers)} snapshots need as many axes, not {np.size(axes)}")
-    colours, project = colouring(model.events_, labels), _shared_projection(model, projection)
+    colours, project = colouring(model, labels), _shared_projection(model, projection)
     if axes is None:
         axes = add_panels(new_figure(panels_size(len(numbers))), len(numbers))
-    axes, paths = np.ravel(axes), _paths(model, followed, project)
+    axes, paths = np.ravel(axes), _paths(model, followed, project, numbers)
     most = max(len(model.graphs_.active(a)) for a in numbers)
     for ax, a in zip(axes, numbers, strict=True):
         draw_dots(ax, project, *_state(model, a), colours, most * min(len(numbers), 4))
@@ -134,12 +136,20 @@ def snapshot_maps(
     return axes
 
 
-def choose_snapshots(model: Any, chosen: Sequence[int] | None, most: int = PANELS) -> list[int]:
-    """The chosen snapshots counted from 0, or else up to `most` from the first to the last."""
+def choose_snapshots(model: Any, chosen: Sequence[Any] | None, most: int = 0) -> list[int]:
+    """The chosen snapshots counted from 0, or else some that are evenly spread and not thin.
+
+    By default there are up to `PANELS`. To make up a given `most`, thin ones are taken too.
+    """
     if chosen is not None:
         return _snapshot_numbers(model, chosen)
-    count = len(needs(model, "graphs_", "snapshots"))
-    return np.linspace(count - 1, 0, min(count, most)).round().astype(int)[::-1].tolist()
+    needs(model, SnapshotModel, "snapshots")
+    sizes = np.array([len(model.graphs_.active(a)) for a in range(len(model.graphs_))])
+    full = np.flatnonzero(sizes >= THIN * np.average(sizes, weights=sizes))
+    if most and len(full) < most:
+        return sorted(np.argsort(-sizes, kind="stable")[:most].tolist())
+    places = np.linspace(len(full) - 1, 0, min(len(full), most or PANELS))
+    return full[places.round().astype(int)[::-1]].tolist()
 
 
 def panels_size(count: int) -> tuple[float, float]:
@@ -158,11 +168,11 @@ def _grid(count: int) -> tuple[int, int]:
     return n_rows, -(-count // n_rows)
 
 
-def _snapshot_numbers(model: Any, chosen: Sequence[int]) -> list[int]:
-    needs(model, "graphs_", "snapshots")
+def _snapshot_numbers(model: Any, chosen: Sequence[Any]) -> list[int]:
+    needs(model, SnapshotModel, "snapshots")
     if not 1 <= len(chosen) <= 48:
         raise InputError(f"choose from 1 to 48 snapshots to show, not {len(chosen)}")
-    return [model._number(a) for a in chosen]
+    return [model.snapshot_number(a) for a in chosen]
 
 
 def _state(model: Any, a: int) -> tuple[np.ndarray, np.ndarray]:
@@ -189,27 +199,25 @@ def _shared_projection(model: EmbeddingModel, method: str) -> Projection:
 
 
 def _followed(model: SnapshotModel, nodes: Ids | None) -> np.ndarray:
-    needs(model, "graphs_", "snapshots")
+    needs(model, SnapshotModel, "snapshots")
     if nodes is None:
-        movers = model.movers(k=MOVERS)
-        nodes = movers["node"][movers["distance"] > 0]
+        nodes = model.moves()["node"][:MOVERS]
     return model.events_.index.rows(nodes)
 
 
-def _paths(model: SnapshotModel, rows: np.ndarray, project: Projection) -> np.ndarray:
-    """(nodes, snapshots, 2) places; NaN before a node appears."""
+def _paths(
+    model: SnapshotModel, rows: np.ndarray, project: Projection, shown: list[int]
+) -> np.ndarray:
+    """(nodes, snapshots, 2) places, at the `shown` and the default snapshots; else NaN.
+
+    A path through every snapshot would be mostly jitter. It is NaN before a node appears, too.
+    """
     paths = np.full((len(rows), len(model.graphs_), 2), np.nan)
-    for path, node in zip(paths, model.nodes_[rows], strict=True):
-        steps = model.trajectory(node)
-        path[steps["snapshot"]] = project(steps.filter(like="dim_").to_numpy())
+    for a in {*shown, *choose_snapshots(model, None)} if len(rows) else ():
+        vectors = model.transform(model.nodes_[rows], a)
+        paths[:, a] = np.where(vectors.any(axis=1)[:, None], project(vectors), np.nan)
     return paths
 
 
 def _period(model: Any, a: int) -> str:
-    """Snapshot a's number and, where times are dates, when it starts."""
-    bounds, clock = model.graphs_.bounds, model.events_.clock
-    if not clock.dated:
-        return f"snapshot {a}"
-    short = np.diff(bounds[:, 0]).min(initial=np.ptp(bounds[0])) < pd.Timedelta("23h").value
-    start = clock.show(bounds[:, 0])[a]
-    return f"snapshot {a}, from {start:%Y-%m-%d}" + (f" {start:%H:%M}" if short else "")
+    return f"{snapshot_names(model.graphs_)[a]} (snapshot {a})"

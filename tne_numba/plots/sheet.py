@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from tne_numba.base.embedding import Ids
+from tne_numba.base.embedding import EmbeddingModel, Ids
+from tne_numba.base.snapshot import SnapshotModel
+from tne_numba.bidne.estimator import BiDNE
 from tne_numba.errors import InputError
+from tne_numba.mtne.estimator import MTNE
 from tne_numba.plots import curves, maps, triads
 from tne_numba.plots.canvas import new_figure
 
@@ -23,7 +26,7 @@ def overview(
     labels: Any = None,
     *,
     nodes: Ids | None = None,
-    snapshots: Sequence[int] | None = None,
+    snapshots: Sequence[Any] | None = None,
     projection: str = "tsne",
     figure: Figure | None = None,
 ) -> Figure:
@@ -33,7 +36,7 @@ def overview(
     """
     check_is_fitted(model)
     charts = _charts(model)
-    if hasattr(model, "graphs_") or snapshots is not None:
+    if isinstance(model, SnapshotModel) or snapshots is not None:
         snapshots = maps.choose_snapshots(model, snapshots)
         width, height = maps.panels_size(len(snapshots))
         figure, top = _split(figure, max(width, 4 * len(charts)), height, model, charts)
@@ -41,9 +44,9 @@ def overview(
         maps.snapshot_maps(
             model, labels, nodes=nodes, snapshots=snapshots, projection=projection, axes=axes
         )
-    elif hasattr(model, "embedding_") or labels is not None or nodes is not None:
+    elif isinstance(model, EmbeddingModel) or labels is not None or nodes is not None:
         width, height = maps.MAP_SIZE
-        if hasattr(model, "type_weights_"):
+        if isinstance(model, MTNE):
             figure, top = _split(figure, 12.5, 5.2, model, charts)
             ax, beside = top.subplots(1, 2, width_ratios=(1.3, 1))
             triads.triad_weights(model, ax=beside)
@@ -61,12 +64,12 @@ def overview(
 
 
 def _charts(model: Any) -> list[Callable[..., Any]]:
-    moves = len(getattr(model, "graphs_", ())) > 1
+    several = isinstance(model, SnapshotModel) and len(model.graphs_) > 1
     applies: dict[Callable[..., Any], bool] = {
-        triads.half_lives: hasattr(model, "type_weights_"),
-        curves.growth: moves and len(getattr(model, "growth_", ())) > 0,
-        curves.drift: moves,
-        curves.loss_curve: len(getattr(model, "loss_curve_", ())) > 0,
+        triads.half_lives: isinstance(model, MTNE),
+        curves.growth: isinstance(model, BiDNE) and len(model.growth_) > 0,
+        curves.drift: several,
+        curves.loss_curve: curves.has_loss_curve(model),
     }
     return [draw for draw, wanted in applies.items() if wanted]
 

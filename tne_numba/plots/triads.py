@@ -9,6 +9,7 @@ import pandas as pd
 
 from tne_numba.errors import require
 from tne_numba.graph.clock import Clock
+from tne_numba.mtne.estimator import MTNE
 from tne_numba.plots.canvas import (
     BLUE,
     FAINT,
@@ -43,7 +44,8 @@ def triad_weights(model: Any, *, ax: Axes | None = None) -> Axes:
 
     The dashed arrow is the event x → y; the solid ones are the earlier events with the middle node.
     """
-    weights = needs(model, "type_weights_", "triad types")
+    needs(model, MTNE, "triad types")
+    weights = model.type_weights_
     ax = axes_or_new(ax, (5.0, 5.3))
     for place, (name, weight) in enumerate(weights.items()):
         row, column = divmod(place, 3)
@@ -80,7 +82,7 @@ def _tile(ax: Axes, centre: np.ndarray, name: str, weight: float, strength: floa
 
 def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
     """How long it takes MTNE's nodes to forget half of an event, in the user's time unit."""
-    needs(model, "type_weights_", "decays of MTNE's kind")
+    needs(model, MTNE, "half-lives")
     lives, unit = _in_readable_unit(model.half_lives(), model.events_.clock)
     median = np.median(lives)
     ax = axes_or_new(ax)

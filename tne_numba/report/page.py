@@ -95,7 +95,7 @@ class _Sections:
         events, rule, typical = model.events_, model.snapshots, activity["nodes"].median()
         facts = {
             "Events": f"{len(events):,}, each a contact between two members.",
-            "Members": f"{events.n_nodes:,}, of whom {typical:,.0f} are active in a typical period.",
+            "Members": f"{events.n_nodes:,}, with {typical:,.0f} active in a typical period.",
             "Periods": f"{len(activity):,}, named by their start.",
             "Labels": "" if labels is None else f"For {pd.notna(labels).sum():,} of the members.",
             "Reading": "; ".join(events.notes),
