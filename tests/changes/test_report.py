@@ -79,8 +79,8 @@ def test_chief_partners_are_of_the_old_team_and_then_of_another(network):
 
 
 def test_a_saved_model_of_any_kind_gives_a_page(files, network, capsys):
-    model = tne.BiDNE(4, n_epochs=2, n_jobs=1).fit(network[0])
-    model.save("steps.npz")
+    tne.BiDNE(4, n_epochs=2, n_jobs=1).fit(network[0]).save("steps.npz")
+    model = tne.load("steps.npz")
     tne.MTNE(n_epochs=1, n_jobs=1).fit(network[0]).save("mtne.npz")
     assert changes("steps.npz --title T") == 0
     assert Page(capsys.readouterr().out).text == Page(ChangeReport(model, title="T").to_html()).text
@@ -125,7 +125,7 @@ def test_the_snapshot_length_suits_the_span(network, span, expected):
         ([0, 90_000], "s", "day", ["day 1", "day 2"]),
         ([0, 4000], "s", "hour", ["day 1, 00:00", "day 1, 01:00"]),
         ([1999, 2000], None, None, ["time 1999", "time 2000"]),
-        ([0.0, 1e299], None, 2, ["time 0", "time 5e+298"]),
+        ([0.0, 0.5], None, 2, ["time 0", "time 0.25"]),
         (
             pd.to_datetime(["2024-03-31 23:30+09:00", "2024-04-01 00:30+09:00"]),
             None,

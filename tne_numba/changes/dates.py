@@ -28,7 +28,7 @@ def snapshot_number(graphs: Snapshots, snapshot: Any) -> int:
     if isinstance(snapshot, Integral) and -count <= snapshot < count:
         return int(snapshot) % count
     if not isinstance(snapshot, str | datetime.date | np.datetime64) or clock.unit is None:
-        dates = ", or a date" if clock.unit else ""
+        dates = ", or a date" if clock.unit and not isinstance(snapshot, Integral) else ""
         raise InputError(f"snapshot must be from 0 to {count - 1}{dates}, not {snapshot!r:.80}")
     dated = clock if clock.dated else Clock.of_dates("UTC")
     try:

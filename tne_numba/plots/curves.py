@@ -50,7 +50,7 @@ def growth(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def drift(model: Any, *, ax: Axes | None = None) -> Axes:
-    """How far a snapshot model's nodes moved on the way into each snapshot, and its change points."""
+    """How far the nodes moved on the way into each snapshot, and the change points."""
     needs(model, SnapshotModel, "snapshots")
     table = model.drift()
     if table.empty:

@@ -131,12 +131,13 @@ class _Sections:
 
     def communities(self) -> Iterator[Element]:
         others = len(self.groups) - len(self.colours)
+        grey = f" Grey is for {counted(others, 'smaller one')}." if others else None
         yield tag(
             "p",
             "A community is a group whose members deal mostly with each other. Each band is one "
             "community, and its thickness shows how many members are active. A thin ribbon shows "
             "members going from one to another; those on the border of two may go back and forth.",
-            f" Grey is for the other {counted(others, 'community', 'communities')}." * bool(others),
+            grey,
         )
         used = self.tables.activity["snapshot"].to_numpy()
         columns = used[
