@@ -150,7 +150,9 @@ class EventStore:
         if events.time.dtype == index.times.dtype:
             ends = row[events.source], row[events.target]
             ends = ends if self.directed else (np.minimum(*ends), np.maximum(*ends))
-            index.add(*sort_events(*ends, events.time, self._weights(events)))
+            columns = *ends, events.time.copy(), self._weights(events)
+            sort_events(*columns)
+            index.add(*columns)
         else:  # the first fraction among whole times: index everything anew, as floats
             del self.index
 

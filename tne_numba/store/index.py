@@ -155,7 +155,8 @@ class EventIndex:
         late: bool,
     ) -> None:
         x, y = source[first], target[first]
-        x, y, time = sort_events(np.minimum(x, y), np.maximum(x, y), time[first])
+        x, y, time = np.minimum(x, y), np.maximum(x, y), time[first]
+        sort_events(x, y, time)
 
         def entries_of(part: slice) -> Entries:
             ones = np.ones(len(x[part]), np.float32)
