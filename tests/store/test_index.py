@@ -47,6 +47,14 @@ def test_batches_in_any_order_give_the_bytes_of_one_build(directed, in_order):
         np.testing.assert_array_equal(one, other)
 
 
+def test_a_long_stream_is_no_jump_in_time_and_keeps_one_spelling():
+    store = store_of([("a@x.org", "b@x.org", 0), ("a@x.org", "b@x.org", 1)])
+    for power in range(1, 14):
+        name = "New@x.org" if power % 2 else "new@x.org"
+        store.add(store.conform([("a@x.org", name, 2**power)]))
+    assert (len(store.events), store.n_nodes) == (15, 3)
+
+
 def test_decayed_sums_match_their_definition():
     frame = random_frame(10, 2000)
     store = EventStore(as_events(frame), RATES)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,9 +13,10 @@ import pandas as pd
 
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
-from tne_numba.graph.ids import id_array, id_texts
+from tne_numba.graph.ids import id_array, id_texts, normal_form
 from tne_numba.graph.order import sort_events
 from tne_numba.graph.sides import with_prefix
+from tne_numba.io.frames import as_events
 from tne_numba.store.index import RECEIVED, SENT, EventIndex
 
 _MAX_WEIGHT = 1e12  # keeps sums of weights within float32
@@ -81,7 +83,7 @@ class EventStore:
         if self._newcomers:
             missing = np.flatnonzero(rows < 0)
             codes, distinct = pd.factorize(ids[missing], use_na_sentinel=False)
-            found = [self._newcomers.get(text, -1) for text in id_texts(distinct)]
+            found = [self._newcomers.get(normal_form(text), -1) for text in id_texts(distinct)]
             rows[missing] = np.array(found, dtype=np.int32)[codes]
         if side is not None and self._merged.is_target is not None:
             missing = np.flatnonzero(rows < 0)
@@ -127,9 +129,15 @@ class EventStore:
         sends, receives = (self.index.sizes(role, self.n_nodes) > 0 for role in (SENT, RECEIVED))
         return None if self._merged.is_target is None and (sends & receives).any() else receives
 
-    def conform(self, events: Events) -> Events:
-        """The events as more of this network. A list of snapshots follows the steps so far."""
-        events = self._merged.conform(events)
+    def read(self, data: Any) -> Events:
+        """What `as_events` takes, read as the earlier events were."""
+        with suppress(InputError):  # a time may be far from the merged events, yet near the added
+            return as_events(data, like=self._merged)
+        return as_events(data, like=self.events)
+
+    def conform(self, data: Any) -> Events:
+        """`read`, for `add`: a list of snapshots follows the steps so far."""
+        events = self.read(data)
         if self.clock.steps is None:
             return events
         time, clock = replace(self._merged[:1], clock=self.clock)._continued(events)
@@ -141,7 +149,8 @@ class EventStore:
         index, row = self.index, self.find(events.nodes)
         fresh = np.flatnonzero(row < 0)
         row[fresh] = self.n_nodes + np.arange(len(fresh))
-        self._newcomers.update(zip(id_texts(events.nodes[fresh]), row[fresh].tolist(), strict=True))
+        texts = map(normal_form, id_texts(events.nodes[fresh]))
+        self._newcomers.update(zip(texts, row[fresh].tolist(), strict=True))
         self._new_ids += events.nodes[fresh].tolist()
         self._batches.append((row, events))
         self.derived.clear()
