@@ -43,6 +43,7 @@ class EventStore:
         self.lock = threading.RLock()
         self.derived: dict[str, Any] = {}
         self._merged = events
+        self._unipartite = events.is_target is None and not events.directed  # once true, for good
         self._batches: list[tuple[np.ndarray, Events]] = []  # added since, with their nodes' rows
         self._newcomers: dict[str, int] = {}  # rows of the ids that `_merged` lacks, by text
         self._new_ids: list[Any] = []
@@ -124,10 +125,15 @@ class EventStore:
 
         A network is bipartite if it was read as such, or if no node both sends and receives.
         """
-        if self._merged.is_target is not None and not self.directed:
+        if self._unipartite:
+            return None
+        if not self.directed:
             return self.events.is_target
-        sends, receives = (self.index.sizes(role, self.n_nodes) > 0 for role in (SENT, RECEIVED))
-        return None if self._merged.is_target is None and (sends & receives).any() else receives
+        if "targets" not in self.derived:
+            sends, receives = (self.index.sizes(r, self.n_nodes) > 0 for r in (SENT, RECEIVED))
+            self._unipartite = self._merged.is_target is None and bool((sends & receives).any())
+            self.derived["targets"] = None if self._unipartite else receives
+        return self.derived["targets"]
 
     def read(self, data: Any) -> Events:
         """What `as_events` takes, read as the earlier events were."""
