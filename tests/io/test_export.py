@@ -11,6 +11,7 @@ from tne_numba import InputError
 from tne_numba.base.embedding import vector_frame
 from tne_numba.io import export
 from tne_numba.io.atomic import replacing
+from tne_numba.io.digits import format_few_rows, format_rows
 from tne_numba.io.export import write_table
 
 IDS = ["007", "NA", "Doe, J.", 'a"b', "x\ty", "two\nlines", "王芳", "@ana", "+15550100", "-5"]
@@ -27,11 +28,20 @@ def test_any_float32_reads_back_to_the_same_bits(tmp_path, monkeypatch):
     tens = np.float32(10.0 ** np.arange(-45, 39))
     edges = [0, -0.0, np.finfo(np.float32).max, *tens, *np.nextafter(tens, np.float32(0))]
     values = np.concatenate([np.float32(edges), values[np.isfinite(values)]])[:7000].reshape(-1, 7)
-    for n_jobs in (1, 3):
+    for n_jobs, few in [(1, 10**6), (1, 0), (3, 0)]:
+        monkeypatch.setattr(export, "_FEW_CELLS", few)
         write_table(vector_frame({"node": range(1000)}, values), tmp_path / "v.csv", n_jobs)
         back = np.loadtxt(tmp_path / "v.csv", np.float32, delimiter=",", skiprows=1)
         assert back[:, 1:].tobytes() == values.tobytes()
         assert back[:, 0].tolist() == list(range(1000))
+
+
+def test_the_kernel_writes_what_python_does():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(300, 8)) * 10.0 ** rng.integers(-12, 12, (300, 8))
+    values[0] = 0, -0.0, np.nan, 100, 2.0**-13, 1e9, 999_999_936, 12.5
+    arguments = ["é"] * 300, values.astype(np.float32), ","
+    assert bytes(format_rows(*arguments)) == bytes(format_few_rows(*arguments))
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet"])
@@ -70,7 +80,7 @@ def test_a_table_of_any_columns(tmp_path):
     write_table(frame, tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text() == "a,b,c\n1,x,0.1\n2,,\n"
     write_table(frame.astype({"c": "float32"}).assign(d=np.float32(2)), tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_text().endswith("\n2,,,2.0\n")
+    assert (tmp_path / "t.csv").read_text().endswith("\n2,,,2\n")
     write_table(frame[:0], tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text() == "a,b,c\n"
 

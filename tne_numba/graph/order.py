@@ -10,9 +10,10 @@ import numpy as np
 _CHUNK = 1 << 18
 
 
-def chunks(length: int) -> Iterator[slice]:
+def chunks(length: int, size: int | None = None) -> Iterator[slice]:
     """Slices that cover an array. Indexing by a whole int32 array would copy it to int64."""
-    return (slice(start, start + _CHUNK) for start in range(0, length, _CHUNK))
+    size = size or _CHUNK
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))
 
 
 def chunks_of_ties(values: np.ndarray) -> Iterator[slice]:

@@ -21,13 +21,15 @@ import pandas as pd
 from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError, require
 from tne_numba.graph.ids import id_texts
+from tne_numba.graph.order import chunks
 from tne_numba.io.atomic import StrPath, is_stream, replacing
-from tne_numba.io.digits import format_rows
+from tne_numba.io.digits import format_few_rows, format_rows
 from tne_numba.io.summary import counted
 
 Tables: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 SEPARATORS = {"csv": ",", "tsv": "\t", "emb": " "}
 _CELLS_A_PIECE, _CELLS_A_ROW_GROUP = 1 << 19, 1 << 22
+_FEW_CELLS = 1 << 18
 _FORMULA = re.compile(
     r"[\s\x00-\x1f\ufeff]*(=|[-+@].*[(!|])", re.DOTALL
 )  # leading space is trimmed
@@ -136,7 +138,7 @@ def _dump_parquet(frames: Iterable[pd.DataFrame], file: BinaryIO) -> None:
 def _row_groups(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Arrow copies a table of vectors column by column, so it gets only some rows at a time."""
     step = max(1, _CELLS_A_ROW_GROUP // frame.shape[1])
-    return (frame.iloc[start : start + step] for start in range(0, max(1, len(frame)), step))
+    return (frame.iloc[rows] for rows in chunks(max(1, len(frame)), step))
 
 
 class _Text:
@@ -145,6 +147,7 @@ class _Text:
     def __init__(self, form: str) -> None:
         self.is_emb, self.separator = form == "emb", SEPARATORS[form]
         self.formulas: set[str] = set()
+        self._n_cells = 0
 
     def header(self, frame: pd.DataFrame) -> str:
         if not self.is_emb:
@@ -160,14 +163,16 @@ class _Text:
         keys = [self._cells(frame.iloc[:, place]) for place in range(n_keys)]
         values = frame.iloc[:, n_keys:].to_numpy(np.float32)
         step = max(1, _CELLS_A_PIECE // frame.shape[1])
+        self._n_cells += values.size
+        formatter = format_few_rows if self._n_cells <= _FEW_CELLS else format_rows
 
         def piece(rows: slice) -> memoryview:
             heads = map(self.separator.join, zip(*(key[rows] for key in keys), strict=True))
-            return format_rows(list(heads), values[rows], self.separator)
+            return formatter(list(heads), values[rows], self.separator)
 
         waiting: deque[Future[memoryview]] = deque()
-        for start in range(0, len(frame), step):
-            waiting.append(workers.submit(piece, slice(start, start + step)))
+        for rows in chunks(len(frame), step):
+            waiting.append(workers.submit(piece, rows))
             if len(waiting) > 2 * workers.count:
                 yield waiting.popleft().result()
         yield from (task.result() for task in waiting)

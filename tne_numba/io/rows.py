@@ -19,6 +19,7 @@ from tne_numba.io.columns.times import compact_times
 from tne_numba.io.tables.table import Kind, Table
 
 _BYTES_AN_EVENT = 40  # at the peak of reading and sorting
+_MANY_ROWS = 10**6
 
 
 class Rows:
@@ -68,7 +69,8 @@ class Rows:
             start, size = self._count, len(cells["source"])
             self._count += size
             ensure_few_events(self._count)
-            ensure_memory(self._count * _BYTES_AN_EVENT, f"reading {self._count:,} events")
+            if self._count > _MANY_ROWS:
+                ensure_memory(self._count * _BYTES_AN_EVENT, f"reading {self._count:,} events")
             with renumbered(start.__add__):
                 self._coder.add(cells)
             if "date" in cells:
