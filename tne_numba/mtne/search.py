@@ -56,7 +56,7 @@ def find_legs(
     """A row for each triad. `marks` is the calling thread's scratch, an int32 for each node."""
     source, candidates, tick = samples[:3]
     legs = np.empty((candidates.size * search.max_triads, 4), np.int32)
-    scratch = marks, np.empty(_WORDS, np.int64), np.empty(search.max_triads, np.int32)
+    scratch = marks, np.empty(search.max_triads, np.int32)
     return legs[: _search(source, candidates, tick, history, filters, search, *scratch, legs)]
 
 
@@ -69,7 +69,6 @@ def _search(
     filters: np.ndarray,
     search: Search,
     marks: np.ndarray,
-    own_filter: np.ndarray,
     recencies: np.ndarray,
     legs: np.ndarray,
 ) -> int:
@@ -82,32 +81,33 @@ def _search(
     for i in range(len(source)):
         if tick[i] == 0:
             continue
-        for k in range(candidates.shape[1]):
-            prefetch(filters, candidates[i, k] * _WORDS)
-            prefetch(filters, candidates[i, k] * _WORDS + _WORDS // 2)
-            prefetch(entry_tick, indptr[candidates[i, k]])
-            prefetch(partner, indptr[candidates[i, k]])
-        stop = end_before(history, source[i], tick[i])
-        start = max(indptr[source[i]], stop - search.lookback)
-        for word in range(_WORDS):
-            own_filter[word] = 0
-        for entry in range(start, stop):
-            m = partner[entry]
-            marks[m] = entry
-            own_filter[m & (_WORDS - 1)] |= 1 << (m >> 4 & 63)
-
+        ahead = min(i + 1, len(source) - 1)
+        for k in range(-1, candidates.shape[1]):
+            node = source[ahead] if k < 0 else candidates[ahead, k]
+            prefetch(filters, node * _WORDS)
+            prefetch(filters, node * _WORDS + _WORDS // 2)
+            prefetch(entry_tick, indptr[node])
+            prefetch(partner, indptr[node])
+        x, start, stop = source[i], 0, -1
         for k in range(candidates.shape[1]):
             y, shared = candidates[i, k], 0
             for word in range(_WORDS):
-                shared |= own_filter[word] & filters[y, word]
-            if y < 0 or shared == 0 or (search.open_only and start <= marks[y] < stop):
+                shared |= filters[x, word] & filters[y, word]
+            if y < 0 or shared == 0:
+                continue
+            if stop < 0:
+                stop = end_before(history, x, tick[i])
+                start = max(indptr[x], stop - search.lookback)
+                for entry in range(start, stop):
+                    marks[np.uint32(partner[np.uint32(entry)])] = entry
+            if start == stop or (search.open_only and start <= marks[y] < stop):
                 continue
             # Walk back through y's events. An insertion sort keeps the H most recent triads.
             last = end_before(history, y, tick[i])
             kept, cutoff = 0, -1  # once H are kept, a further one must be after the cutoff
             for y_leg in range(last - 1, max(indptr[y], last - search.lookback) - 1, -1):
-                x_leg = marks[partner[y_leg]]
-                if not start <= x_leg < stop:
+                x_leg = marks[np.uint32(partner[np.uint32(y_leg)])]
+                if np.uint32(x_leg - start) >= np.uint32(stop - start):
                     continue
                 if entry_tick[y_leg] <= cutoff:
                     break
