@@ -26,6 +26,7 @@ class History(NamedTuple):
     tick: np.ndarray  # int32
     previous: np.ndarray  # int32: the row's last earlier entry with this partner, or -1
     leg: np.ndarray  # int8: OUT, IN or BOTH, over this entry and the pair's earlier ones
+    sent: np.ndarray  # bool: whether the row's node is the event's source; always, if undirected
 
     def to_csr(self) -> sparse.csr_array:
         """A SciPy view of the same memory: ticks by (node, partner), repeats kept apart."""
@@ -58,9 +59,10 @@ def build_history(events: Events, tick: np.ndarray) -> History:
     for start, stop in entry_ranges(len(tick)):
         columns = (column[start:stop] for column in (source, target, tick))
         _scatter(*columns, IN if events.directed else BOTH, cursor, partner, entry_tick, leg)
+    sent = leg != IN
     for start, stop in entry_ranges(size):
         _link(start, stop, indptr, partner, latest, previous, leg)
-    return History(indptr, partner, entry_tick, previous, leg)
+    return History(indptr, partner, entry_tick, previous, leg, sent)
 
 
 def entry_ranges(size: int) -> Iterator[tuple[int, int]]:

@@ -7,13 +7,17 @@ import math
 import numpy as np
 
 from tne_numba.mtne.sampling import Samples
-from tne_numba.mtne.search import SAMPLE, X_LEG, Y_LEG
+from tne_numba.mtne.search import SAMPLE, X_LEG, Y_LEG, Search
 from tne_numba.mtne.triads import TYPE, TYPE_NAMES, TriadFinder, Triads
+
+_FULL_HISTORY = 10_000_000  # events
+MAX_EPOCHS, MAX_UPDATE_EPOCHS = 1000, 200  # of training to convergence
+UPDATE_MULTIPLIER = 0.25  # of the "auto" learning rate: a fit's would undo what is learned
 
 
 def auto_epochs(n_nodes: int, n_samples: int) -> int:
     """A few hundred samples a node, fewer on large networks, and 300,000 in all on small ones."""
-    by_nodes = min(1900 * n_nodes**0.83 / n_samples, 50)
+    by_nodes = min(1250 * n_nodes**0.83 / n_samples, 40)
     least = 1 if n_samples > 1000 * n_nodes else 2
     return max(least, round(by_nodes), round(min(3e5 / n_samples, 100)))
 
@@ -23,7 +27,18 @@ def auto_learning_rate(samples_per_node: float) -> float:
 
     On a dense network it is lower still: there, more movement adds only noise.
     """
-    return min(0.2, 2.7 / math.sqrt(samples_per_node), 70 / samples_per_node)
+    return min(0.3, 3.5 / math.sqrt(samples_per_node), 70 / samples_per_node)
+
+
+def history_size(n_events: int, triad_dropout: float) -> int:
+    """Among how many of the latest events triads are sought. This bounds a huge fit's memory."""
+    return min(n_events, max(_FULL_HISTORY, math.ceil(n_events * (1 - triad_dropout))))
+
+
+def max_batch_size(n_components: int, n_negatives: int, search: Search) -> int:
+    """The samples that a kernel finishes in about 0.3 s at worst, so that Ctrl-C is prompt."""
+    triad = 2 * n_components + search.lookback + 40 * search.max_repeats  # in nanoseconds
+    return 1 + 300_000_000 // ((1 + n_negatives) * (50 + n_components + search.max_triads * triad))
 
 
 def score_multiplier(triads: Triads, n_steps: float) -> np.ndarray:

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-import math
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from tne_numba.base.capabilities import Published
 from tne_numba.base.embedding import EmbeddingModel
-from tne_numba.base.params import FLAG, POSITIVE, Rule, either, one_of, whole
+from tne_numba.base.model import Updatable
+from tne_numba.base.params import FLAG, POSITIVE, Rule, either, number, one_of, whole
 from tne_numba.engine.trainer import Trainer
+from tne_numba.engine.workers import Workers
 from tne_numba.graph.events import Events
 from tne_numba.io.model_file import Saved
-from tne_numba.mtne import defaults, training
+from tne_numba.mtne import defaults, half_lives, training
 from tne_numba.mtne.loss import LOG_DECAY_LIMIT, attention
 from tne_numba.mtne.objective import SCORE_LIMIT
+from tne_numba.mtne.paths import PATH_NAMES
 from tne_numba.mtne.search import Search
 from tne_numba.mtne.triads import TYPE_NAMES
 
 
-class MTNE(EmbeddingModel):
+class MTNE(EmbeddingModel, Updatable, Published):
     """Motif-preserving temporal network embedding: a Hawkes process over triads.
 
     Two nodes are likely to interact if their vectors are near, and more so if both have lately
@@ -30,11 +34,13 @@ class MTNE(EmbeddingModel):
     Args:
         n_components: The embedding dimension.
         n_epochs: Passes over the events; "auto" suits the network's size.
+        tol: If set, "auto" trains until the loss has converged, to this tolerance.
         n_negatives: K, the negative samples for each event.
         max_triads: H, the most recent triads that count for a pair; 0 leaves triads out.
         learning_rate: The initial learning rate; "auto" is lower where a node has more samples.
         batch_size: Samples between two moves of the type weights.
         triad_term: "lifting", which raises the intensity, or "published", which lowers it.
+        triad_dropout: The share of samples that are trained without their triads, for speed.
         open_triads_only: Whether a pair that has already met has no triads.
         lookback: How many of a node's latest events are searched for triads.
         max_repeats: How many of a leg's latest events count.
@@ -49,7 +55,7 @@ class MTNE(EmbeddingModel):
         nodes_: The user's ids.
         embedding_: A float32 row for each node.
         type_weights_: The attention over the nine triad types.
-        decay_: Each node's rate of forgetting δ, per unit of the user's time (dates: per second).
+        decay_: Each node's trained decay δ, per unit of the user's time (dates: per second).
         loss_curve_: The mean loss of a sample in each epoch, updates included.
 
     Examples:
@@ -64,6 +70,8 @@ class MTNE(EmbeddingModel):
         "max_triads": whole(0, 1000),
         "learning_rate": either(POSITIVE, one_of("auto")),
         "triad_term": one_of("lifting", "published"),
+        "triad_dropout": number(0, 0.99),
+        "tol": either(POSITIVE, one_of(None)),
         "open_triads_only": FLAG,
         "lookback": whole(1),
         "max_repeats": whole(1),
@@ -78,11 +86,13 @@ class MTNE(EmbeddingModel):
         n_components: int = 64,
         *,
         n_epochs: int | str = "auto",
+        tol: float | None = None,
         n_negatives: int = 5,
         max_triads: int = 5,
         learning_rate: float | str = "auto",
         batch_size: int = 8192,
         triad_term: str = "lifting",
+        triad_dropout: float = 0.75,
         open_triads_only: bool = False,
         lookback: int = 32,
         max_repeats: int = 4,
@@ -95,11 +105,13 @@ class MTNE(EmbeddingModel):
     ) -> None:
         self.n_components = n_components
         self.n_epochs = n_epochs
+        self.tol = tol
         self.n_negatives = n_negatives
         self.max_triads = max_triads
         self.learning_rate = learning_rate
         self.batch_size = batch_size
         self.triad_term = triad_term
+        self.triad_dropout = triad_dropout
         self.open_triads_only = open_triads_only
         self.lookback = lookback
         self.max_repeats = max_repeats
@@ -112,12 +124,13 @@ class MTNE(EmbeddingModel):
 
     @classmethod
     def paper(cls, **params: Any) -> MTNE:
-        """The published objective and settings; `params` override them."""
+        """The published objective and settings, trained to convergence; `params` override them."""
         published = {
-            "n_epochs": 40,
+            "tol": 0.005,
             "learning_rate": 0.003,
             "batch_size": 1000,
             "triad_term": "published",
+            "triad_dropout": 0.0,
             "lookback": 1024,
             "max_repeats": 16,
             "anneal": False,
@@ -126,13 +139,6 @@ class MTNE(EmbeddingModel):
         }
         return cls(**{**published, **params})
 
-    def partial_fit(self, events: Any, y: None = None) -> MTNE:
-        """Learn from further events. New nodes get rows at the end; old rows stay comparable.
-
-        The events may be older than the model's last: they take their place in the history.
-        """
-        return self._partial_fit(events)
-
     @property
     def type_weights_(self) -> pd.Series:
         """softmax(s) by type. By default, types that training never met get no weight."""
@@ -140,7 +146,8 @@ class MTNE(EmbeddingModel):
         met = self._learned.scores != 0
         absent = ~met if self.triad_term == "lifting" and met.any() else False
         weights = attention(np.where(absent, -np.inf, self._learned.scores))
-        return pd.Series(weights, index=pd.Index(TYPE_NAMES, name="type"), name="weight")
+        named = pd.Series(weights, index=pd.Index(TYPE_NAMES, name="type"), name="weight")
+        return named.rename(index=PATH_NAMES) if self._has_paths() else named
 
     @property
     def decay_(self) -> np.ndarray:
@@ -149,46 +156,85 @@ class MTNE(EmbeddingModel):
         return per_tick * 1e9 if self.events_.clock.dated else per_tick
 
     def half_lives(self) -> pd.Series:
-        """By id, the time in which an event's weight in a node's memory halves."""
-        lives = math.log(2) / self.decay_
-        if self.events_.clock.dated:
-            lives = pd.to_timedelta(np.minimum(lives, 9e9), unit="s")  # pandas ends at 292 years
-        return pd.Series(lives, index=pd.Index(self.nodes_, name="node"), name="half_life")
+        """By id, the time in which a contact's power to bring the node a partner halves.
+
+        This is the first column of `half_life_table`.
+        """
+        return self.half_life_table()["half_life"]
+
+    def half_life_table(self) -> pd.DataFrame:
+        """By id, each node's half-life and the evidence for it; computed anew at each call.
+
+        Half-lives are estimated from the timing of the events alone, and shrunk towards the
+        network's where that says little. Times are in the user's unit, or Timedeltas for dates.
+
+        Returns:
+            `half_life`; `low` and `high`, its 95% credible interval; `network`, the half-life of
+            a typical node; `n_events`, the events that it rests on; `evidence`, from 0 (it is the
+            network's value) to 1 (it is the node's own); and `differs`, whether the interval
+            excludes the network's value.
+        """
+        check_is_fitted(self)
+        return self._half_life_table(slice(None))
+
+    def _half_life_table(self, rows: slice) -> pd.DataFrame:
+        events = self.events_
+        settings = replace(self._settings(update=False), search=half_lives.SEARCH)
+        finder, _ = training.triad_finder(events, settings)
+        with Workers(self.n_jobs) as workers:
+            table = half_lives.estimate(finder, np.arange(events.n_nodes)[rows], workers)
+        if events.clock.dated:
+            for name in half_lives.TIMES:  # pandas ends at 292 years
+                table[name] = pd.to_timedelta(np.minimum(table[name], 9e18), unit="ns")
+        return table.set_axis(pd.Index(self.nodes_[rows], name="node"))
 
     def describe(self) -> dict[str, str]:
         facts = super().describe()
         weights = self.type_weights_.sort_values(ascending=False)
         facts["triad types"] = ", ".join(f"{name} {w:.3f}" for name, w in weights.items() if w)
-        life = self.half_lives().median()
+        some = slice(None, None, len(self.nodes_) // 2000 + 1)
+        life = self._half_life_table(some)["half_life"].median()
         dated = self.events_.clock.dated
         facts["median half-life"] = str(life.round("s")) if dated else f"{life:,.4g}"
         return facts
 
     def _fit(self, events: Events, trainer: Trainer) -> None:
-        self._keep(*training.fit(events, self._settings(), trainer))
+        self._keep(*training.fit(events, self._settings(update=False), trainer))
 
     def _update(self, earlier: Events, later: Events, trainer: Trainer) -> None:
-        self._keep(*training.update(self._learned, self.events_, later, self._settings(), trainer))
+        settings = self._settings(update=True)
+        self._keep(*training.update(self._learned, self.events_, later, settings, trainer))
 
     def _keep(self, learned: training.State, embedding: np.ndarray) -> None:
         self._learned, self.embedding_, self.loss_curve_ = learned, embedding, learned.losses
 
-    def _settings(self) -> training.Settings:
+    def _has_paths(self) -> bool:
+        """Whether the motif is the four-node path, as by default on a bipartite network."""
+        return self.triad_term == "lifting" and self._sides() is not None
+
+    def _settings(self, update: bool) -> training.Settings:
         n_nodes, n_samples = self.events_.n_nodes, 2 * len(self.events_)
         n_epochs, learning_rate = self.n_epochs, self.learning_rate
-        if n_epochs == "auto":
+        tol = self.tol if n_epochs == "auto" else None
+        if tol:
+            n_epochs = defaults.MAX_UPDATE_EPOCHS if update else defaults.MAX_EPOCHS
+        elif n_epochs == "auto":
             n_epochs = defaults.auto_epochs(n_nodes, n_samples)
         if learning_rate == "auto":
             learning_rate = defaults.auto_learning_rate(int(n_epochs) * n_samples / n_nodes)
+            learning_rate *= defaults.UPDATE_MULTIPLIER if update else 1
         limits = int(self.max_triads), int(self.lookback), int(self.max_repeats)
         return training.Settings(
             n_components=self.n_components,
             n_epochs=int(n_epochs),
+            tol=tol,
             n_negatives=self.n_negatives,
             learning_rate=float(learning_rate),
             anneal=self.anneal,
             batch_size=self.batch_size,
             lifting=self.triad_term == "lifting",
+            paths=self._has_paths(),
+            triad_dropout=self.triad_dropout,
             search=Search(*limits, bool(self.open_triads_only)),
             init_passes=self.init_passes,
             smoothing=self.smoothing,

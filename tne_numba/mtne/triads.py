@@ -49,7 +49,10 @@ class TriadFinder:
     """
 
     def __init__(self, history: History, clock: np.ndarray, search: Search) -> None:
-        self.history, self.clock, self.search = history, clock, search
+        self.history, self.clock = history, clock
+        longest = int(np.diff(history.indptr).max())  # higher limits would only take memory
+        max_triads, lookback, max_repeats = (min(limit, longest) for limit in search[:3])
+        self.search = Search(max_triads, lookback, max_repeats, search.open_only)
         self._filters = partner_filters(history)
         self._thread = threading.local()
 
