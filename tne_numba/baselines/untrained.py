@@ -16,11 +16,12 @@ from tne_numba.base.link import LinkModel
 from tne_numba.base.params import Rule, number, one_of
 from tne_numba.engine.jit import kernel
 from tne_numba.engine.workers import Workers
+from tne_numba.graph.order import chunks
 from tne_numba.store.activity import recent_partners
 from tne_numba.store.candidates import Pairs, top_candidates
 from tne_numba.store.index import MET, RECEIVED, SENT, IndexArrays, degree, leg, node_entries
 from tne_numba.store.motifs import PATH_WEIGHT, motif_counts
-from tne_numba.store.timelines import chunks
+from tne_numba.store.timelines import int64
 
 _PATH_WIDTH = 128  # each step of a path takes so many of a node's latest partners
 _SHARE = number(0, 1)
@@ -261,6 +262,6 @@ def _adamic_adar(
             x, y = y, x
         start, stop = node_entries(index, x, MET, t)
         for entry in range(start, stop):
-            m = np.int64(index.timelines.label[entry])
+            m = int64(index.timelines.label[entry])
             if m != y and leg(index, y, m, t)[1] <= max_age[i] >= leg(index, x, m, t)[1]:
                 sums[i] += 1 / math.log(max(degree(index, m, t), 2))

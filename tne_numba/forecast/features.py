@@ -13,9 +13,10 @@ import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.simd import SIMD_WIDTH, store
+from tne_numba.graph.order import chunks
 from tne_numba.store.index import EventIndex, IndexArrays, node_line, pair_line
 from tne_numba.store.motifs import MAX_CONTACTS, N_SCALES, motif_counts
-from tne_numba.store.timelines import Timelines, before, chunks, decayed_simd, search
+from tne_numba.store.timelines import Timelines, before, decayed_simd, int64, search
 
 _SCALES = [f"decayed_{scale}" for scale in range(N_SCALES)]
 # A timeline's columns: its count; the recency of its first entry, and of its last four distinct
@@ -118,7 +119,7 @@ def _describe(
     timelines, directed, lately = index.timelines, index.directed, all_times[0]
     times = timelines.time
     for i in range(len(source)):
-        x, y, t, row = np.int64(source[i]), np.int64(target[i]), time[i], out[i]
+        x, y, t, row = int64(source[i]), int64(target[i]), time[i], out[i]
         if i == 0 or t != time[i - 1]:
             lately = all_times[search(all_times, 0, len(all_times), t, False) * 9 // 10]
         pair = pair_line(index.slots, x, y, directed)
@@ -224,7 +225,7 @@ def _copy(earlier: np.ndarray, row: np.ndarray, start: int, stop: int) -> None:
         row[column] = earlier[column]
 
 
-_ONE, _LN2, _C1, _C3, _C5, _C7 = np.float32([1, math.log(2), 2, 2 / 3, 2 / 5, 2 / 7])
+_ONE, _LN2, _C1, _C3, _C5, _C7 = np.array([1, math.log(2), 2, 2 / 3, 2 / 5, 2 / 7], np.float32)
 _SQRT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))
 
 

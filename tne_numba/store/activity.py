@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from tne_numba.engine.jit import kernel
+from tne_numba.graph.order import chunks
 from tne_numba.store.index import RECEIVED, SENT, EventIndex
-from tne_numba.store.timelines import chunks, search_all
+from tne_numba.store.timelines import search_all
 
 MAX_EVENTS = 4096  # of a node's latest events in each direction, so many are read
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
+from tne_numba.graph.order import chunks
 from tne_numba.store.event_store import EventStore
 from tne_numba.store.index import MET, node_line
-from tne_numba.store.timelines import SIZE, START, chunks
+from tne_numba.store.timelines import SIZE, START
 
 Pairs = tuple[np.ndarray, np.ndarray]
 _WIDTH = 128  # a step of a walk goes to so many of a node's latest partners
@@ -136,7 +137,7 @@ def _heaviest(
     """Copy to `best` up to `count` of row 1's heaviest n nodes, by a histogram. Return how many."""
     top = 0
     for r in range(n):
-        level = np.float32(mass[1, r]).view(np.int32) >> 20
+        level = int(np.float32(mass[1, r]).view(np.int32)) >> 20
         bins[level] += 1
         top = max(top, level)
     threshold, spare = top, count
@@ -145,7 +146,7 @@ def _heaviest(
         threshold -= 1
     n_best = 0
     for r in range(n):
-        level = np.float32(mass[1, r]).view(np.int32) >> 20
+        level = int(np.float32(mass[1, r]).view(np.int32)) >> 20
         bins[level] = 0
         if level > threshold or (level == threshold > 0 and spare > 0):
             spare -= level == threshold

@@ -194,7 +194,12 @@ class EventStore:
             name: np.concatenate([batch.values[name] for _, batch in batches])
             for name in merged.values
         }
-        columns = {"source": source, "target": target, "time": time, "weight": weight}
+        columns: dict[str, Any] = {
+            "source": source,
+            "target": target,
+            "time": time,
+            "weight": weight,
+        }
         added = replace(
             merged, nodes=self.nodes, clock=clock, is_target=is_target, values=values, **columns
         )

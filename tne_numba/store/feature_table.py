@@ -19,10 +19,11 @@ from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError
 from tne_numba.graph.clock import Clock
 from tne_numba.graph.events import Events
+from tne_numba.graph.order import chunks
 from tne_numba.store import motifs
 from tne_numba.store.event_store import EventStore
 from tne_numba.store.index import MET, RECEIVED, SENT, EventIndex, Ranges
-from tne_numba.store.timelines import Timelines, chunks, decayed_all
+from tne_numba.store.timelines import Timelines, decayed_all
 
 Queries = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows of sources and of targets, and times
 Columns = Iterator[tuple[str, np.ndarray]]

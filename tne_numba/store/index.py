@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tne_numba.engine.jit import inline
-from tne_numba.graph.order import sort_events
+from tne_numba.graph.order import chunks, sort_events
 from tne_numba.store.pairs import NUMBER, PairTable, find_slot
 from tne_numba.store.timelines import (
     SIZE,
@@ -27,9 +27,9 @@ from tne_numba.store.timelines import (
     Timelines,
     TimelineWriter,
     before,
-    chunks,
     decayed_all,
     grown,
+    int64,
     ranges,
     search_all,
 )
@@ -227,7 +227,7 @@ def _pair_line(number: Any, x: Any, y: Any, directed: int) -> Any:
 @inline
 def pair_line(slots: np.ndarray, x: int, y: int, directed: int) -> int:
     """The line of events from x to y, or negative. That from y to x is `line ^ directed`."""
-    return _pair_line(np.int64(slots[find_slot(slots, x, y), NUMBER]), x, y, directed)
+    return _pair_line(int64(slots[find_slot(slots, x, y), NUMBER]), x, y, directed)
 
 
 @inline

@@ -13,8 +13,9 @@ import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.simd import SIMD_WIDTH, load, store
+from tne_numba.graph.order import chunks
 from tne_numba.store.index import MET, SENT, EventIndex, IndexArrays, leg
-from tne_numba.store.timelines import before, chunks, decays
+from tne_numba.store.timelines import before, decays, int64
 
 MAX_CONTACTS = 128
 N_SCALES = 6  # the columns for decayed sums; those beyond the index's rates are zero
@@ -84,13 +85,13 @@ def _count(
     sums: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    times, lines, i = index.timelines.time, index.node_lines, np.int64(0)
+    times, lines, i = index.timelines.time, index.node_lines, int64(0)
     while i < len(source):
-        x, t = np.int64(source[i]), time[i]
+        x, t = int64(source[i]), time[i]
         x_start, x_stop = before(times, lines, 3 * x + MET, t)
         n_reached = _spread(index, x, t, width, marks, reached)
         while i < len(source) and source[i] == x and time[i] == t:
-            y, row = np.int64(target[i]), out[i]
+            y, row = int64(target[i]), out[i]
             start, stop = before(times, lines, 3 * y + MET, t)
             if x != y and stop > start and x_stop > x_start:
                 _paths(index, rates, y, start, stop, t, width, marks, sums, row)
@@ -101,7 +102,7 @@ def _count(
                     start, stop = x_start, x_stop
                 first, last = (y, x) if start == x_start else (x, y)
                 for entry in range(max(start, stop - max_contacts), stop):
-                    m = np.int64(index.timelines.label[entry])
+                    m = int64(index.timelines.label[entry])
                     if m != first and (not marked or marks[m, _RANK] > 0):
                         _triad(index, rates, first, m, last, first == x, t, sums, row)
                 row[COSINE] = 100 * row[TRIADS] / math.sqrt(x_degree * y_degree)
@@ -165,7 +166,7 @@ def _paths(
     own_recent = own / rank if rank > 0 else own
     by_scale = 0.0 * load(timelines.decay_table, 0, 0)
     for entry in range(max(first, last - width), last):
-        node = np.int64(timelines.label[entry])
+        node = int64(timelines.label[entry])
         count = marks[node, _COUNT] - (own > 0)
         if count > 0:
             start, stop = before(timelines.time, index.node_lines, 3 * node + MET, t)

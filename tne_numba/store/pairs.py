@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.store.timelines import chunks
+from tne_numba.graph.order import chunks
+from tne_numba.store.timelines import int64
 
 _LOW, _HIGH, NUMBER = range(3)  # a slot's columns; all are -1 while it is free
 
@@ -73,7 +74,7 @@ def _probe(slots: np.ndarray, x: np.ndarray, y: np.ndarray, number: np.ndarray, 
     """
     for i in range(len(x)):
         low, high = (x[i], y[i]) if x[i] < y[i] else (y[i], x[i])
-        slot = find_slot(slots, np.int64(low), np.int64(high))
+        slot = find_slot(slots, int64(low), int64(high))
         if slots[slot, NUMBER] < 0 <= count:
             slots[slot, _LOW], slots[slot, _HIGH] = low, high
             slots[slot, NUMBER] = count if number[i] < 0 else number[i]

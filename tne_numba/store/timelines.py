@@ -16,14 +16,16 @@ import numpy as np
 from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.simd import SIMD_WIDTH, load
 from tne_numba.errors import InputError
+from tne_numba.graph.order import chunks
 
 START, SIZE, CAPACITY = range(3)  # the columns of a table of lines
 _INTERVAL = 8  # entries from one checkpoint to the next
-_CHUNK = 1 << 18  # items in one call of a kernel, so that Ctrl-C is prompt
 _CUTOFF = 30.0  # after so many time scales an event counts as zero
 # The decay table has a row for every 2¹⁸-th float32 from 2⁻¹⁰ on, which is 32 for each doubling.
 _TABLE_SHIFT, _TABLE_START = 18, 2.0**-10
 _FIRST_ROW = int(np.float32(_TABLE_START).view(np.int32)) >> _TABLE_SHIFT
+# In a kernel `int` leaves an int32 as it is, and each callee would be compiled for both types.
+int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 class Timelines(NamedTuple):
@@ -118,11 +120,6 @@ class TimelineWriter:
             sums[place + (new_first - first)[owner]] = sums[place]
 
 
-def chunks(n: int, size: int = _CHUNK) -> Iterator[slice]:
-    """Slices that cover range(n)."""
-    return (slice(start, start + size) for start in range(0, n, size))
-
-
 def grown(array: np.ndarray, length: int) -> np.ndarray:
     """The array itself if it has `length` rows, else a zero-padded copy with some to spare."""
     if length <= len(array):
@@ -172,7 +169,7 @@ def search(times: np.ndarray, start: int, stop: int, t: float, inclusive: bool) 
     while size > 0:
         half = size >> 1
         time = times[np.uint64(start + half)]  # unsigned: Numba need not allow for a negative index
-        start += (size - half) & -np.int64((time < t) | (inclusive & (time == t)))  # no branch
+        start += (size - half) & -int64((time < t) | (inclusive & (time == t)))  # no branch
         size = half
     return start
 
@@ -182,7 +179,7 @@ def before(times: np.ndarray, lines: np.ndarray, line: int, t: float) -> tuple[i
     """The start and stop of a line's entries strictly before t. A negative line has none."""
     if line < 0:
         return 0, 0
-    start = np.int64(lines[line, START])
+    start = int64(lines[line, START])
     return start, search(times, start, start + lines[line, SIZE], t, False)
 
 
@@ -227,7 +224,7 @@ def decays(table: np.ndarray, exponent: float) -> Any:
 
     Interpolating in a table is right to 0.0001, and ten times as fast as six calls of `exp`.
     """
-    bits = np.float32(exponent + _TABLE_START).view(np.int32)
+    bits = int(np.float32(exponent + _TABLE_START).view(np.int32))
     row = (bits >> _TABLE_SHIFT) - _FIRST_ROW
     row = row if 0 <= row < len(table) - 2 else len(table) - 2
     fraction = (bits & ((1 << _TABLE_SHIFT) - 1)) * 2.0**-_TABLE_SHIFT
@@ -254,8 +251,8 @@ def _checkpoint(start: Any, number: int, n_rates: int) -> Any:
 
 def _tally(parts: Iterator[np.ndarray], n: int, n_lines: int) -> Iterator[tuple[Any, Any]]:
     """The distinct lines in `parts` and their counts, at a cost that follows n."""
-    if 0 < n < min(n_lines, _CHUNK):
-        yield np.unique(next(parts), return_counts=True)
+    if 0 < n < min(n_lines, 1 << 20):
+        yield np.unique(np.concatenate(list(parts)), return_counts=True)
     elif n:
         counts = np.zeros(n_lines, np.int32)
         for line in parts:
@@ -276,7 +273,7 @@ def _append(
 ) -> None:
     n_rates = len(timelines.rates)
     for i in range(len(line)):
-        start, size = np.int64(lines[line[i], START]), lines[line[i], SIZE] + 1
+        start, size = int64(lines[line[i], START]), lines[line[i], SIZE] + 1
         entry = start + size - 1
         timelines.time[entry] = time[i]
         timelines.label[entry] = label[i]
