@@ -15,7 +15,7 @@ from matplotlib.colors import ListedColormap
 import tne_numba as tne
 from tne_numba import plots
 from tne_numba.changes.dates import snapshot_names
-from tne_numba.plots.canvas import MUTED
+from tne_numba.plots.canvas import INK, MUTED
 from tne_numba.plots.colours import PALETTE
 
 HERE = Path(__file__).parent
@@ -34,7 +34,7 @@ def office():
 
 
 def memberships(model, labels, ax):
-    """A row for each person, by department, and a column for each day, in its community's colour."""
+    """A row for each person, by department, and a column for each day, coloured by community."""
     days = dict(zip(snapshot_names(model.graphs_), model.communities_, strict=True))
     table = pd.DataFrame({day: each for day, each in days.items() if len(each)}).astype(float)
     order = pd.DataFrame({"label": labels, "usual": table.median(axis=1)}).dropna()
@@ -47,8 +47,9 @@ def memberships(model, labels, ax):
         PALETTE[main[c]] if c in main.drop_duplicates() else next(spare) for c in range(count)
     ]
     style = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": count - 0.5}
-    ax.pcolormesh(table.loc[order.index], edgecolors="white", linewidth=0.2, **style)
+    ax.pcolormesh(table.loc[order.index], **style)
     sizes = order.groupby("label").size()
+    ax.vlines(range(1, table.shape[1]), 0, len(order), color="white", linewidth=1.5)
     ax.hlines(sizes.cumsum()[:-1], 0, table.shape[1], color="white", linewidth=3)
     ax.set_yticks(sizes.cumsum() - sizes / 2, sizes.index)
     ax.set_xticks(np.arange(table.shape[1])[::3] + 0.5, table.columns[::3])
@@ -71,7 +72,7 @@ def overview():
         moves: ("Who moved, and where to", "We swapped two people's ids; moves() finds them"),
     }
     for ax, (title, caption) in words.items():
-        ax.set_title(title, loc="left", fontsize=13, fontweight="bold")
+        ax.set_title(title, loc="left", fontsize=13, fontweight="bold", color=INK)
         ax.set_xlabel(caption, fontsize=10, color=MUTED)
     return figure, 120
 

@@ -44,6 +44,14 @@ def test_communities_are_the_planted_ones_and_keep_their_numbers(network):
     assert adjusted_rand_score(pooled, np.concatenate(labels)) > 0.95
 
 
+def test_a_well_observed_node_changes_community_at_once():
+    data = tne.datasets.make_network(200, 40_000, 4, n_switching=6, skew=0)
+    graphs, rows = cut(data.events, 8), data.events.index.rows(data.switched.index)
+    labels = list(track_communities(graphs))
+    assert np.flatnonzero(labels[3] != labels[4]).tolist() == sorted(rows)
+    assert np.array_equal(list(track_communities(graphs, labels[:5])), labels[5:])
+
+
 def test_later_events_change_nothing_and_a_run_can_be_resumed(network):
     graphs = cut(network.events, "1D")
     whole = list(track_communities(graphs))

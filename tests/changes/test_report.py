@@ -78,6 +78,15 @@ def test_chief_partners_are_of_the_old_team_and_then_of_another(network):
         assert (labels[move.partners_after.split("; ")] != labels[move.node]).all()
 
 
+def test_labels_stay_with_their_nodes_when_one_has_only_self_loops(network):
+    events, labels = network
+    loop = events.head(1).assign(source="a", target="a", time=events["time"].min())
+    report = ChangeReport(pd.concat([loop, events]), labels, model=SMALL)
+    members = report.tables["memberships"]
+    assert members["label"].tolist() == labels[members["node"]].tolist()
+    assert "left out 1 of 6,001 events" in report.to_html()
+
+
 def test_a_saved_model_of_any_kind_gives_a_page(files, network, capsys):
     tne.BiDNE(4, n_epochs=2, n_jobs=1).fit(network[0]).save("steps.npz")
     model = tne.load("steps.npz")

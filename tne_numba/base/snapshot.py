@@ -119,9 +119,9 @@ class SnapshotModel(EmbeddingModel):
         """How much the network moved on the way into each snapshot from 1 on.
 
         `nodes` counts those active in it that were seen before. `distance` is the root mean square
-        of their moves, weighted by their numbers of partners and shrunk where the snapshot is thin.
-        `relative` is that over the root mean square distance between two nodes. Near 0 the network
-        stood still, and near 1 the vectors are as good as unrelated.
+        of their moves, weighted by their numbers of partners, and shrunk for a node with a short
+        history and for a thin snapshot. `relative` is that over the root mean square distance
+        between two nodes: near 0 the network stood still, and near 1 the vectors are unrelated.
         """
         check_is_fitted(self)
         return displacement.drift(self.graphs_, self._vectors)
@@ -163,8 +163,6 @@ class SnapshotModel(EmbeddingModel):
         """The number from 0 of a snapshot given by number, or by a date that lies in it."""
         check_is_fitted(self)
         return snapshot_number(self.graphs_, snapshot)
-
-    _number = snapshot_number
 
     def describe(self) -> dict[str, str]:
         facts, sizes = super().describe(), list(map(len, self._vectors))

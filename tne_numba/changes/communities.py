@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
+from scipy.special import rel_entr
 
 from tne_numba.engine.adjacency import Adjacency
 from tne_numba.graph.leiden import leiden
@@ -20,6 +21,7 @@ from tne_numba.graph.snapshots import Snapshots
 DECAY = (0.8, 0.95)  # the share of its weight that an edge keeps, past a full and a thin snapshot
 MIN_WEIGHT = 0.1  # an edge that has decayed to this is dropped
 MAX_OLD_ENTRIES = 8_000_000  # beyond this, the lightest edges are dropped sooner
+SURPRISE = 8.0  # the log-likelihood ratio at which a node has left its community
 MARGIN = 0.01  # `leiden`'s margin, times the share of all weight that is from earlier snapshots
 
 _tracked: WeakKeyDictionary[Snapshots, list[np.ndarray]] = WeakKeyDictionary()
@@ -47,11 +49,13 @@ def track_communities(
     """
     latest = np.full(graphs.events.n_nodes, -1, dtype=np.int32)
     history, n_numbers = sparse.csr_array((0, 0), dtype=np.float32), 0
+    ties = np.zeros((2, len(latest)), dtype=np.float32)
     for a in range(len(graphs)):
         active = graphs.active(a)
         if len(active) and not given:
             graph = graphs.local(a)
-            history = _add_snapshot(history, graph, active)
+            left = active[_have_left(graph, latest[active], ties, active)]
+            history = _add_snapshot(history, graph, active, left)
         if a < len(done):
             labels = done[a]
         elif not len(active):
@@ -74,10 +78,33 @@ def edge_strength(graph: sparse.csr_array) -> np.ndarray:
     return np.ones(graph.nnz, dtype=np.float32)
 
 
+def _have_left(
+    graph: sparse.csr_array, community: np.ndarray, ties: np.ndarray, active: np.ndarray
+) -> np.ndarray:
+    """Which active nodes have far fewer partners in their own community than they used to have.
+
+    `ties` is every node's decayed count of such partners and of all partners, and is updated.
+    """
+    theirs, starts = community[graph.indices], graph.indptr[:-1]
+    inside = np.add.reduceat(
+        theirs == np.repeat(community, np.diff(graph.indptr)), starts, dtype=int
+    )
+    count = np.add.reduceat(theirs >= 0, starts, dtype=int)
+    now = np.stack([inside, count]) * (community >= 0)
+    share, usual = now[0] / np.maximum(now[1], 1), (ties[0, active] + 1) / (ties[1, active] + 2)
+    surprise = now[1] * (rel_entr(share, usual) + rel_entr(1 - share, 1 - usual))
+    left = (surprise > SURPRISE) & (share < usual / 2)
+    ties[:, active] = (DECAY[0] * ties[:, active] + now) * ~left
+    return left
+
+
 def _add_snapshot(
-    history: sparse.csr_array, graph: sparse.csr_array, active: np.ndarray
+    history: sparse.csr_array, graph: sparse.csr_array, active: np.ndarray, left: np.ndarray
 ) -> sparse.csr_array:
-    """Decay `history` in place by as much weight as the snapshot adds, within `DECAY`, and add."""
+    """Decay `history` in place by as much weight as the snapshot adds, within `DECAY`, and add.
+
+    The old edges of the nodes that `left` are dropped.
+    """
     old, n = history.data, max(history.shape[0], active[-1] + 1)
     old *= np.float32(np.clip(1 - graph.nnz / (old.sum(dtype=np.float64) + 1), *DECAY))
     floor = MIN_WEIGHT
@@ -85,6 +112,10 @@ def _add_snapshot(
         floor = max(floor, np.partition(old, -MAX_OLD_ENTRIES)[-MAX_OLD_ENTRIES])
     old[old <= floor] = 0  # the sum below leaves zeros out
     history.resize((n, n))
+    if len(left):
+        gone = np.zeros(n, dtype=bool)
+        gone[left] = True
+        history.data[gone[history.indices] | np.repeat(gone, np.diff(history.indptr))] = 0
     indptr = np.zeros(n + 1, dtype=graph.indptr.dtype)
     indptr[active + 1] = np.diff(graph.indptr)
     entries = edge_strength(graph), active[graph.indices], indptr.cumsum(dtype=indptr.dtype)

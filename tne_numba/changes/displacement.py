@@ -48,7 +48,8 @@ def drift(graphs: Snapshots, vectors: Sequence[np.ndarray]) -> pd.DataFrame:
         support = np.minimum(partners, observed[rows])
         weights = support / (support + HALF_WEIGHT)
         nodes[a], weight[a] = np.count_nonzero(support), weights.sum()
-        moved[a] = (weights * np.square(now - latest[rows]).sum(axis=1)).sum()
+        settled = observed[rows] / (observed[rows] + HALF_WEIGHT)  # the rest is finding its place
+        moved[a] = (weights * settled * np.square(now - latest[rows]).sum(axis=1)).sum()
         spread[a] = 2 * now.var(axis=0).sum()
         latest[rows] = now
         observed[rows] += partners

@@ -80,14 +80,14 @@ def _data_and_model(args: argparse.Namespace) -> tuple[Any, Any]:
         return options.read_input(args), model
     if len(args.files) > 1:
         raise InputError("give one model, or files of events; tne update adds events to a model")
-    saved = load(args.files[0])
-    unused = argparse.Namespace(**{**vars(args), "encoding": not args.labels and args.encoding})
+    saved, keep = load(args.files[0]), ["n_jobs", *["encoding"] * bool(args.labels)]
     if not isinstance(saved, SnapshotModel):
-        unused.settings, unused.preset = {}, None
-    elif args.model != _DEFAULT:
-        raise InputError("--model has no effect on a saved model")
-    options.refuse_options(unused, "on a saved model")
-    return saved, None if isinstance(saved, SnapshotModel) else options.build_model(args)
+        options.refuse_options(args, "on a saved model", keep=[*keep, *args.settings, "preset"])
+        return saved, options.build_model(args)
+    if args.model != _DEFAULT:
+        raise InputError("--model has no effect on a saved model with snapshots")
+    options.refuse_options(args, "on a saved model with snapshots", keep=keep)
+    return saved, None
 
 
 def _source(files: list[str]) -> str:

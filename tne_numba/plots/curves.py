@@ -73,8 +73,9 @@ def has_loss_curve(model: Any) -> bool:
 def _time_axis(ax: Axes, model: SnapshotModel) -> None:
     """Name the snapshots, whose numbers are on the x axis, by their dates."""
     names = snapshot_names(model.graphs_)
-    ax.locator_params("x", nbins=4 if max(map(len, names)) <= 11 else 3)
-    ax.xaxis.set_major_formatter(lambda a, _: names[int(a)] if a in range(len(names)) else "")
+    most = 4 if max(map(len, names)) <= 9 else 3
+    ticks = np.arange(1, len(names))[:: -(-(len(names) - 1) // most)]
+    ax.set_xticks(ticks, names[ticks])
 
 
 def _line(ax: Axes, steps: Any, values: Any, **style: Any) -> None:

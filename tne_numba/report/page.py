@@ -102,8 +102,6 @@ class _Sections:
         }
         if events.weight is not None:
             facts["Events"] += f" Their weights add up to {events.weight.sum(dtype=float):,.8g}."
-        if loops := np.count_nonzero(events.source == events.target):
-            facts["Events"] += f" {loops:,} of a member with itself are not used."
         if isinstance(rule, str) and not rule.isdecimal():
             facts["Periods"] += f" Each lasts {'one ' * rule.isalpha()}{rule}."
         if empty := len(model.graphs_) - len(activity):
@@ -156,7 +154,7 @@ class _Sections:
         yield tag(
             "p",
             "A member has moved if its partners changed by more than chance explains, and the new "
-            "ones are mostly in another community. A member seen only a few times cannot show that.",
+            "ones are mostly in another community. A member who is seldom seen cannot show that.",
             " Higher evidence means a clearer move."
             if len(self.found.moves)
             else " None was found.",

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -61,13 +62,16 @@ class ChangeReport:
         if isinstance(data, Model):
             check_is_fitted(data)
         events = data.events_ if isinstance(data, Model) else as_events(data)
-        by_row = None if labels is None else labels_by_row(events, labels)
+        if labels is not None:  # a mistake in them should not wait for training
+            labels_by_row(events, labels)
         if not isinstance(data, SnapshotModel):
             data = _fit(BiDNE() if model is None else model, events)
         elif model is not None:
             raise InputError("model has no effect on a snapshot model that is fitted already")
         self.model, self.title = data, title
-        self._findings = Findings(data, by_row)
+        self._findings = Findings(
+            data, None if labels is None else labels_by_row(data.events_, labels)
+        )
         self.tables = self._findings.tables._asdict()
 
     def to_html(self) -> str:
@@ -100,10 +104,12 @@ def table_paths(folder: StrPath) -> list[Path]:
 def _fit(model: SnapshotModel, events: Events) -> SnapshotModel:
     if not isinstance(model, SnapshotModel):
         raise InputError(f"{type(model).__name__} has no snapshots: use a model such as bidne")
-    model, clock = clone(model), calendar_clock(events)
+    model, clock, notes = clone(model), calendar_clock(events), list(events.notes)
     if clock != events.clock:
-        note = f"times taken as {'milli' * (clock.unit == 'ms')}seconds since 1970"
-        events = replace(events, clock=clock, notes=(*events.notes, note))
+        notes.append(f"times taken as {'milli' * (clock.unit == 'ms')}seconds since 1970")
+    if loops := np.count_nonzero(events.source == events.target):
+        notes.append(f"left out {loops:,} of {len(events):,} events, from a member to itself")
+    events = replace(events, clock=clock, notes=tuple(notes))
     if model.snapshots is None and model.stride is None:
         model.set_params(snapshots=suitable_snapshots(events))
         if model.snapshots:
