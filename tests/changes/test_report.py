@@ -134,7 +134,7 @@ def test_the_snapshot_length_suits_the_span(network, span, expected):
         ([0, 90_000], "s", "day", ["day 1", "day 2"]),
         ([0, 4000], "s", "hour", ["day 1, 00:00", "day 1, 01:00"]),
         ([1999, 2000], None, None, ["time 1999", "time 2000"]),
-        ([0.0, 0.5], None, 2, ["time 0", "time 0.25"]),
+        ([0.0, 0.5], None, 2, ["time 0", "time 0.5"]),
         (
             pd.to_datetime(["2024-03-31 23:30+09:00", "2024-04-01 00:30+09:00"]),
             None,

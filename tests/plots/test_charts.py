@@ -14,9 +14,9 @@ def weights_written(ax):
     return [text.get_text() for text in ax.texts if len(text.get_text()) > 1]
 
 
-def median_written(model):
-    text = plots.half_lives(model).get_legend().get_texts()[0].get_text()
-    value, unit = re.fullmatch(r"median (\S+) (.+)", text).groups()
+def network_written(model):
+    text = plots.half_lives(model).get_legend().get_texts()[1].get_text()
+    value, unit = re.fullmatch(r"network (\S+) (.+)", text).groups()
     return float(value.replace(",", "")), unit
 
 
@@ -33,15 +33,17 @@ def test_each_triad_type_is_drawn_with_its_weight_and_its_arrows(mtne):
     assert drawn == mtne.type_weights_.index.tolist()
 
 
-def test_half_lives_count_every_node_in_the_users_unit(mtne, planted):
-    assert sum(bar.get_height() for bar in plots.half_lives(mtne).patches) == 100
-    value, unit = median_written(mtne)
-    assert pd.Timedelta(value, unit) / mtne.half_lives().median() == pytest.approx(1, abs=0.01)
+def test_half_lives_show_every_node_and_the_evidence_in_the_users_unit(mtne, planted):
+    table, ax = mtne.half_life_table(), plots.half_lives(mtne)
+    value, unit = network_written(mtne)
+    assert pd.Timedelta(value, unit) / table["network"].iloc[0] == pytest.approx(1, abs=0.01)
+    assert np.allclose(ax.lines[0].get_ydata(), np.sort(table["half_life"] / pd.Timedelta(1, unit)))
+    assert len(ax.collections[1].get_offsets()) == table["differs"].sum()
 
     frame = planted.events.to_frame().assign(time=planted.events.time // 10**9)
     bare = tne.MTNE(n_epochs=1, n_jobs=1).fit(frame)
-    expected = pytest.approx(np.median(np.log(2) / bare.decay_), rel=0.01)
-    assert median_written(bare) == (expected, "units of time")
+    expected = pytest.approx(bare.half_life_table()["network"].iloc[0], rel=0.01)
+    assert network_written(bare) == (expected, "units of time")
 
 
 def test_curves_show_the_models_own_numbers(mtne, bidne):

@@ -25,7 +25,7 @@ def snapshot_number(graphs: Snapshots, snapshot: Any) -> int:
     still means the first snapshot if it is less than a snapshot's length before it.
     """
     count, clock = len(graphs), calendar_clock(graphs.events)
-    if isinstance(snapshot, Integral) and -count <= snapshot < count:
+    if isinstance(snapshot, Integral) and -count <= int(snapshot) < count:
         return int(snapshot) % count
     if not isinstance(snapshot, str | datetime.date | np.datetime64) or clock.unit is None:
         dates = ", or a date" if clock.unit and not isinstance(snapshot, Integral) else ""

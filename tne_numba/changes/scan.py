@@ -33,11 +33,11 @@ def scan(partners: Partners, vectors: np.ndarray, seed: int = -1) -> np.ndarray:
     n, longest = len(vectors), np.diff(partners.first_row).max()
     score = np.full(len(partners.node), -np.inf)
     order = np.arange(len(partners.partner))
-    sums = np.empty((2, longest + 1, vectors.shape[1]), dtype=np.float32)
-    totals = np.empty((2, longest + 1, 2))
+    before, after = np.empty((2, longest + 1, vectors.shape[1]), dtype=np.float32)
+    totals = np.empty((longest + 1, 2)), np.empty((longest + 1, 2))
     starts = np.searchsorted(partners.indptr[partners.first_row], order[::_ENTRIES]).tolist()
     for first, last in zip(starts, [*starts[1:], n], strict=True):
-        _scan(partners, vectors, seed, order, *sums, *totals, score, first, last)
+        _scan(partners, vectors, seed, order, before, after, *totals, score, first, last)
     distinct = partners.distinct[partners.node]
     return score * (distinct / (distinct + 1))
 

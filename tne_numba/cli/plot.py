@@ -7,7 +7,7 @@ kinds:
   paths       the latest map, with the paths of the nodes that moved
   drift       how far the nodes moved at each snapshot, and the change points
   triads      MTNE's nine triad types and their weights
-  half-lives  how fast MTNE's nodes forget
+  half-lives  how fast MTNE's nodes forget, and how sure that is
   growth      Bi-DNE's real and fitted growth
   loss        the training loss by epoch
 
@@ -126,4 +126,5 @@ def _canvas(args: argparse.Namespace, model: Any, figure: Figure) -> dict[str, A
         count = len(maps.choose_snapshots(model, args.snapshot))
         return {"axes": maps.add_panels(new_figure(maps.panels_size(count), figure), count)}
     sizes = {"map": maps.MAP_SIZE, "paths": maps.MAP_SIZE, "triads": (5.0, 5.3)}
+    sizes["half-lives"] = (7.5, 3.6)
     return {"ax": new_figure(sizes.get(args.kind, (5.5, 3.6)), figure).add_subplot()}

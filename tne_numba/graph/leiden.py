@@ -32,7 +32,7 @@ def leiden(graph: Adjacency, start: np.ndarray | None = None, margin: float = 0.
     label = node if start is None else _consecutive(start)
     if not len(graph.indices):
         return label
-    degree = np.zeros(n)
+    degree: np.ndarray = np.zeros(n)
     linked = np.flatnonzero(np.diff(graph.indptr))
     degree[linked] = np.add.reduceat(graph.weight, graph.indptr[linked], dtype=np.float64)
     for _ in range(_LEVELS):

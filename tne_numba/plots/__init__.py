@@ -2,9 +2,10 @@
 
 from tne_numba.plots.canvas import save
 from tne_numba.plots.curves import drift, growth, loss_curve
+from tne_numba.plots.lives import half_lives
 from tne_numba.plots.maps import node_map, node_paths, snapshot_maps
 from tne_numba.plots.sheet import overview
-from tne_numba.plots.triads import half_lives, triad_weights
+from tne_numba.plots.triads import triad_weights
 
 __all__ = [
     "drift",

@@ -215,7 +215,7 @@ def _paths(
     paths = np.full((len(rows), len(model.graphs_), 2), np.nan)
     for a in {*shown, *choose_snapshots(model, None)} if len(rows) else ():
         vectors = model.transform(model.nodes_[rows], a)
-        paths[:, a] = np.where(vectors.any(axis=1)[:, None], project(vectors), np.nan)
+        paths[:, a] = np.where(vectors.any(axis=1, keepdims=True), project(vectors), np.nan)
     return paths
 
 

@@ -12,7 +12,7 @@ from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.bidne.estimator import BiDNE
 from tne_numba.errors import InputError
 from tne_numba.mtne.estimator import MTNE
-from tne_numba.plots import curves, maps, triads
+from tne_numba.plots import curves, lives, maps, triads
 from tne_numba.plots.canvas import new_figure
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def overview(
 def _charts(model: Any) -> list[Callable[..., Any]]:
     several = isinstance(model, SnapshotModel) and len(model.graphs_) > 1
     applies: dict[Callable[..., Any], bool] = {
-        triads.half_lives: isinstance(model, MTNE),
+        lives.half_lives: isinstance(model, MTNE),
         curves.growth: isinstance(model, BiDNE) and len(model.growth_) > 0,
         curves.drift: several,
         curves.loss_curve: curves.has_loss_curve(model),

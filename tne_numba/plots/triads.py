@@ -1,23 +1,19 @@
-"""What MTNE learned of triads: the weight of each type, and how fast nodes forget."""
+"""The weight that MTNE learned for each triad type."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from tne_numba.errors import require
-from tne_numba.graph.clock import Clock
 from tne_numba.mtne.estimator import MTNE
 from tne_numba.plots.canvas import (
     BLUE,
     FAINT,
     INK,
     MUTED,
-    ORANGE,
     axes_or_new,
-    chart,
     heading,
     needs,
 )
@@ -27,16 +23,6 @@ if TYPE_CHECKING:
 
 CORNERS = {"x": (-0.3, -0.1), "m": (0.0, 0.3), "y": (0.3, -0.1)}  # within a tile of side 1
 ARROWS = {"→": "-|>", "←": "<|-", "↔": "<|-|>"}
-UNITS = {  # in seconds
-    "years": 365.25 * 86_400,
-    "days": 86_400,
-    "hours": 3600,
-    "minutes": 60,
-    "seconds": 1,
-    "milliseconds": 1e-3,
-    "microseconds": 1e-6,
-    "nanoseconds": 1e-9,
-}
 
 
 def triad_weights(model: Any, *, ax: Axes | None = None) -> Axes:
@@ -78,38 +64,3 @@ def _tile(ax: Axes, centre: np.ndarray, name: str, weight: float, strength: floa
     words, face = (f"{weight:.1%}", "bold") if used else ("not seen", "normal")
     x, y = centre
     ax.text(x, y - 0.33, words, ha="center", va="center", weight=face, color=INK if used else MUTED)
-
-
-def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
-    """How long it takes MTNE's nodes to forget half of an event, in the user's time unit."""
-    needs(model, MTNE, "half-lives")
-    lives, unit = _in_readable_unit(model.half_lives(), model.events_.clock)
-    median = np.median(lives)
-    ax = axes_or_new(ax)
-    bins = np.geomspace(lives.min() / 1.2, lives.max() * 1.2, 42).tolist()
-    ax.hist(lives, bins, color=BLUE, rwidth=0.9)
-    ax.axvline(median, color=ORANGE, label=f"median {_rounded(median)} {unit}")
-    ax.legend(frameon=False, fontsize=8.5)
-    ax.set_xscale("log")
-    ticker, decades = require("matplotlib.ticker", "plot"), np.ptp(np.log10(ax.get_xlim()))
-    marks = (1,) if decades > 2.5 else (1, 2, 5) if decades > 1 else (1, 1.5, 2, 3, 4, 5, 7)
-    ax.xaxis.set_major_locator(ticker.LogLocator(subs=marks))
-    ax.xaxis.set_major_formatter(lambda value, _: _rounded(value))
-    ax.xaxis.set_minor_formatter(ticker.NullFormatter())
-    ax.locator_params("y", integer=True)
-    ax.yaxis.set_major_formatter("{x:,.0f}")
-    return chart(ax, "How fast nodes forget", f"half-life in {unit}", "nodes")
-
-
-def _in_readable_unit(spans: pd.Series, clock: Clock) -> tuple[np.ndarray, str]:
-    """The spans in the largest unit of which their median is at least two, and its name."""
-    if clock.unit is None:
-        return spans.to_numpy(), "steps" if clock.steps else "units of time"
-    ticks = np.maximum(spans / pd.Timedelta(1, "ns"), 1) if clock.dated else spans
-    seconds = ticks.to_numpy() * (pd.Timedelta(1, clock.unit) / pd.Timedelta(1, "s"))
-    name = next((name for name in UNITS if np.median(seconds) >= 2 * UNITS[name]), "nanoseconds")
-    return seconds / UNITS[name], name
-
-
-def _rounded(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,g}"

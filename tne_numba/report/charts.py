@@ -72,7 +72,7 @@ def flows(
     for c, community in enumerate(sizes.index):
         colour, present = colours.get(community, GREY), np.flatnonzero(count[c])
         name = "Smaller communities" if community == OTHER else f"Community {community}"
-        for a in present:
+        for a in present.tolist():
             tip = tag("title", f"{name}, {periods[a]}: {counted(count[c, a], 'active member')}")
             box = {"x": x[a] - half, "y": top[c, a], "width": 2 * half, "height": height[c, a]}
             blocks.append(tag("rect", tip, fill=colour, **box))
