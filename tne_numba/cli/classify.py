@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import argparse
 import math
-from typing import Any
 
 from tne_numba.cli import options
 from tne_numba.errors import InputError
@@ -40,13 +39,14 @@ def run(args: argparse.Namespace) -> None:
     from tne_numba.io.labels import read_labels
 
     options.check_outputs(args, [*args.files, args.labels])
-    labels = read_labels(args.labels, columns=args.label_columns, encoding=args.encoding)
     saved = any(map(options.is_model_file, args.files))
-    model = _saved(args) if saved else options.build_model(args)
+    model = options.saved_model(args, "mtne", ("encoding",)) if saved else options.build_model(args)
     if not isinstance(model, EmbeddingModel):
         raise InputError(f"{type(model).__name__} has no vectors to classify by: use --model mtne")
+    events = model.events_ if saved else options.read_input(args)
+    encoding = args.encoding or events.reading.encoding
+    labels = read_labels(args.labels, columns=args.label_columns, encoding=encoding)
     if not saved:
-        events = options.read_input(args)
         known_labels(events.index, labels.index, labels)  # bad labels should not wait for training
         model.fit(events)
     classifier = NodeClassifier(model).fit(labels.index, labels)
@@ -62,11 +62,3 @@ def run(args: argparse.Namespace) -> None:
         f"accuracy {classifier.cv_accuracy_:.3f}",
     )
     options.write_outputs(args, table, model)
-
-
-def _saved(args: argparse.Namespace) -> Any:
-    from tne_numba.base.model import load
-
-    if len(args.files) > 1:
-        raise InputError("give one model, or files of events; tne update adds events to a model")
-    return load(args.files[0])

@@ -10,7 +10,6 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tne_numba.base.capabilities import Published
-from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.base.model import Updatable
 from tne_numba.base.params import FLAG, POSITIVE, Rule, either, number, one_of, whole
 from tne_numba.engine.trainer import Trainer
@@ -21,11 +20,12 @@ from tne_numba.mtne import defaults, half_lives, training
 from tne_numba.mtne.loss import LOG_DECAY_LIMIT, attention
 from tne_numba.mtne.objective import SCORE_LIMIT
 from tne_numba.mtne.paths import PATH_NAMES
+from tne_numba.mtne.scoring import IntensityModel
 from tne_numba.mtne.search import Search
 from tne_numba.mtne.triads import TYPE_NAMES
 
 
-class MTNE(EmbeddingModel, Updatable, Published):
+class MTNE(IntensityModel, Updatable, Published):
     """Motif-preserving temporal network embedding: a Hawkes process over triads.
 
     Two nodes are likely to interact if their vectors are near, and more so if both have lately
