@@ -117,7 +117,10 @@ def test_excel(tmp_path, rows):
     pytest.importorskip("openpyxl")
     when = pd.to_datetime(["2024-03-02 00:00", "2024-03-03 10:30"])
     frame = pd.DataFrame({"From": ["007", "NA"], "To": [7, "Zoë"], "Date": when})
-    frame.to_excel(tmp_path / "e.xlsx", index=False, startrow=2)
+    with pd.ExcelWriter(tmp_path / "e.xlsx") as book:
+        pd.Series(["Sent mail"], name="About").to_excel(book, sheet_name="Read me", index=False)
+        frame[:1].to_excel(book, sheet_name="Saturday", index=False, startrow=2)
+        frame[1:].to_excel(book, sheet_name="Sunday", index=False)
     assert rows(read_events(tmp_path / "e.xlsx")) == [("007", "7", when[0]), ("NA", "Zoë", when[1])]
     (tmp_path / "e.xlsx").write_text("a,b,1")
     with pytest.raises(InputError, match="damaged"):

@@ -66,6 +66,7 @@ def test_hashtags_in_the_first_row_are_data(read):
         ('src\tdst\tt\tx\na\tb\t1\t"hi\nb\tc\t2\tyo"\nc\ta\t3\tok\n', "line 2: a quote takes in"),
         ("source,target,time\na,b,1\n\\N,b,2\n", "line 3: '\\\\N' stands where an id should"),
         ("".join(f"{i},{i + 1},{i}\n" for i in range(12)) + "NULL,3,12\n", "line 13: 'NULL'"),
+        ("src,dst,t\n1,2,1\n1.23457E+15,2,2\n", "line 3: an id such as 1.2E+15 was rounded"),
         ("", "no events"),
     ],
 )

@@ -27,7 +27,7 @@ GEXF_EDGE = re.compile(rb'<edge id="\d+" source="(\d+)" target="(\d+)" weight="(
 
 def edge_list(columns: str, **options: Any) -> Callable[[list[Path]], Events]:
     """A reader of the first file, whose columns have these roles. `options` go to `read_events`."""
-    options = {"time_unit": "s", "bipartite": False} | options
+    options = {"time_unit": "s", "bipartite": False, **options}
     return lambda files: read_events(files[0], columns=columns, **options)
 
 

@@ -14,7 +14,14 @@ from scipy import sparse
 from tne_numba.errors import InputError
 from tne_numba.graph.clock import MAX_STEPS, Clock, join_times, time_array, whole_if_exact
 from tne_numba.graph.ids import NodeIndex, id_array, id_order, merge_ids
-from tne_numba.graph.order import chunks, chunks_of_ties, is_sorted, occurs, sort_events
+from tne_numba.graph.order import (
+    chunks,
+    chunks_of_ties,
+    is_sorted,
+    occurs,
+    sort_events,
+    sorted_times,
+)
 from tne_numba.graph.reading import Reading
 from tne_numba.graph.sides import has_prefix, split_sides, with_prefix
 from tne_numba.graph.strays import check_jump
@@ -213,7 +220,7 @@ class Events:
         if later.reading is not self.reading:  # else they were read together, or are checked
             self.reading.check_later(later.reading)
             if later.reading.stray_times != "keep" and self.clock.steps is None and len(self):
-                check_jump(self.time, time if is_sorted(time) else np.sort(time), self.clock)
+                check_jump(self.time, sorted_times(time), self.clock)
         later = replace(
             later,
             time=time,

@@ -1,4 +1,4 @@
-"""Sorting events in place, with little extra memory and in steps short enough for Ctrl-C."""
+"""Sorting and scanning events with little extra memory, in steps short enough for Ctrl-C."""
 
 from __future__ import annotations
 
@@ -45,6 +45,16 @@ def sort_events(
         parts = list(chunks_of_ties(time)) if is_sorted(time) else _partition(columns)
     for part in parts:
         _sort_part([column[part] for column in columns])
+
+
+def sorted_times(time: np.ndarray) -> np.ndarray:
+    """The times in order; the same array if they are."""
+    if is_sorted(time):
+        return time
+    time = time.copy()
+    for part in _partition([time]) if len(time) > _CHUNK else [slice(None)]:
+        time[part].sort()
+    return time
 
 
 def _partition(columns: list[np.ndarray]) -> list[slice]:

@@ -7,6 +7,8 @@ and also longer than any ordinary pause. A thin tail has no such gap, so it pass
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from tne_numba.errors import InputError
@@ -23,7 +25,7 @@ def epoch_unit(low: float, high: float) -> float | None:
     return next((u for u in units if _FIRST_EPOCH * u <= low and high <= _LAST_EPOCH * u), None)
 
 
-def usual_range(time: np.ndarray, clock: Clock) -> tuple[np.number, np.number]:
+def usual_range(time: np.ndarray, clock: Clock) -> tuple[Any, Any]:
     """The first and last of the sorted times that are not stray."""
     time = time if clock.dated else _in_one_unit(time)
     if len(time) >= _FEW_EVENTS:
@@ -39,7 +41,7 @@ def usual_range(time: np.ndarray, clock: Clock) -> tuple[np.number, np.number]:
     return _reach(high, time[tail::-1], pause), _reach(low, time[-1 - tail :], pause)
 
 
-def joined_range(earlier: np.ndarray, later: np.ndarray, clock: Clock) -> tuple[float, float]:
+def joined_range(earlier: np.ndarray, later: np.ndarray, clock: Clock) -> tuple[Any, Any]:
     """How far the sorted `later` times extend the sorted `earlier` ones without a jump."""
     low, high = earlier[0], earlier[-1]
     if len(earlier) < _FEW_EVENTS and not _day(low, high, clock):
@@ -58,7 +60,7 @@ def check_jump(earlier: np.ndarray, later: np.ndarray, clock: Clock) -> None:
         raise InputError(jump(far[0], earlier[0], earlier[-1], clock))
 
 
-def jump(stray: np.number, low: np.number, high: np.number, clock: Clock) -> str:
+def jump(stray: Any, low: Any, high: Any, clock: Clock) -> str:
     """The message for a stray time beside those from `low` to `high`."""
     shown = clock.show(np.array([stray, low, high]))
     return (
@@ -97,7 +99,7 @@ def _pause(low: float, high: float, clock: Clock, days: int, spans: int) -> floa
     return days * day if day else spans * span or np.inf
 
 
-def _reach(anchor: float, path: np.ndarray, pause: float) -> np.number:
+def _reach(anchor: float, path: np.ndarray, pause: float) -> Any:
     """The last time of `path`, which leads away from `anchor`, before its first long gap."""
     distance = np.abs(path.astype(np.float64) - float(anchor))
     gaps = np.flatnonzero(np.diff(distance) > np.maximum(distance[:-1], pause))

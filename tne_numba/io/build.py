@@ -10,7 +10,7 @@ import numpy as np
 from tne_numba.errors import InputError
 from tne_numba.graph.clock import Clock
 from tne_numba.graph.events import Events
-from tne_numba.graph.order import is_sorted
+from tne_numba.graph.order import sorted_times
 from tne_numba.graph.strays import joined_range, jump, usual_range
 from tne_numba.io.cells import located, refuse
 from tne_numba.io.columns import header, mail
@@ -163,10 +163,10 @@ def _dropped_rows(
     time, like = columns["time"], options.like
     if like is not None and like.clock.steps is None:
         time, clock = like.clock.convert(time, clock), like.clock
-        low, high = joined_range(like.time, np.sort(time), clock)
+        low, high = joined_range(like.time, sorted_times(time), clock)
         usual = like.time[0], like.time[-1]
     else:
-        low, high = usual = usual_range(time if is_sorted(time) else np.sort(time), clock)
+        low, high = usual = usual_range(sorted_times(time), clock)
     stray = (time < low) | (time > high)
     if stray.any() and (options.stray_times is None or stray.all()):
         refuse(stray, jump(time[stray.argmax()], *usual, clock))

@@ -18,7 +18,7 @@ from tne_numba.io.columns.roles import ID_ROLES, REMOVAL, Places
 from tne_numba.io.columns.times import compact_times
 from tne_numba.io.tables.table import Kind, Table
 
-_BYTES_AN_EVENT = 40  # at the peak of reading and sorting
+_BYTES_AN_EVENT = 45  # at the peak of reading and sorting
 _MANY_ROWS = 10**6
 
 

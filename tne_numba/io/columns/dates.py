@@ -14,7 +14,7 @@ from pandas.tseries.api import guess_datetime_format
 from tne_numba.errors import InputError
 from tne_numba.graph.order import chunks
 from tne_numba.io.cells import refuse, renumbered
-from tne_numba.io.columns.ids import factorize_bytes, first_places
+from tne_numba.io.columns.hashing import BytesTable
 
 ORDERS = ("dayfirst", "monthfirst")
 # A date: nanoseconds since 1970 in UTC, and the offset in minutes with which it was written.
@@ -44,15 +44,12 @@ def iso_dates(cells: np.ndarray) -> np.ndarray | None:
     letters = np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), width)
     digits = letters - np.uint8(ord("0"))
     shapes = (letters + (digits < 10) * (9 - digits)).view(cells.dtype).ravel()
-    is_uniform = (
-        shapes.view(np.uint64).reshape(-1, width // 8) == shapes[:1].view(np.uint64)
-    ).all()
-    codes = np.zeros(len(cells), np.int64) if is_uniform else factorize_bytes(shapes)
-    dates = np.empty(len(cells), DATE)
-    for code, shape in enumerate(shapes[first_places(codes)]):
+    table, dates = BytesTable(), np.empty(len(cells), DATE)
+    codes = table.codes(shapes)
+    for code, shape in enumerate(table.keys):
         if not (found := _ISO.fullmatch(shape)):
             return None
-        rows, end = slice(None) if is_uniform else codes == code, found.end(1)
+        rows, end = slice(None) if len(table.keys) == 1 else codes == code, found.end(1)
         year = digits[rows, :4] @ np.array([1000, 100, 10, 1], np.int16)
         if year.min() < 1678 or year.max() > 2261:
             return None
@@ -97,7 +94,8 @@ def _as_iso(texts: np.ndarray) -> np.ndarray | None:
     if max(map(len, texts)) >= 40 or not all(map(str.isascii, texts)):
         return None
     parts = [iso_dates(texts[chunk].astype("S40")) for chunk in chunks(len(texts))]
-    return None if any(part is None for part in parts) else np.concatenate(parts)
+    parsed = [part for part in parts if part is not None]
+    return np.concatenate(parsed) if len(parsed) == len(parts) else None
 
 
 def date_array(index: pd.DatetimeIndex, texts: np.ndarray | None = None) -> np.ndarray:

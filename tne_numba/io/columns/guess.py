@@ -217,38 +217,29 @@ def is_rating(column: Profile, source: Profile, target: Profile) -> bool:
 
 
 def _with_further(columns: list[Profile], roles: dict[str, int]) -> dict[str, int]:
-    """Roles for more than three columns: the time must stand out, and no weight be in doubt."""
+    """Roles for more than three columns: beside the time, all others must be text or all ones."""
     ends = {role: roles[role] for role in ("source", "target")}
     others = [
-        i for i, column in enumerate(columns) if i not in ends.values() and column.can_be_time
+        place
+        for place, column in enumerate(columns)
+        if place not in ends.values() and column.can_be_time and column.distinct != {"1"}
     ]
-    stamps = [i for i in others if columns[i].is_stamp]
     if not others:
         raise InputError("no column holds times: give --columns, as in source,target,_,time")
-    likely = max(
+    time = max(
         others,
-        key=lambda i: (
-            i in stamps,
-            i == roles["time"] < 2,
-            columns[i].is_sorted,
-            len(columns[i].distinct),
-        ),
+        key=lambda at: (columns[at].is_stamp, at == roles["time"] < 2, len(columns[at].distinct)),
     )
-    roles = ends | {"time": likely}
-    doubtful = [i for i in others if i != likely and columns[i].distinct != {"1"}]
+    roles = ends | {"time": time}
     first, second, third = columns[:3]
-    if third.overlap(second) > 2 * first.overlap(second) and roles["source"] == 0 and likely > 2:
-        ask("the first column may not be a node", {"source": 1, "target": 2, "time": likely}, roles)
-    if doubtful and columns[doubtful[0]].is_stamp:
-        ask("several columns may be the time", roles, ends | {"time": doubtful[0]})
-    if doubtful:
-        reason = f"there is no header to say what column {doubtful[0] + 1} holds"
-        weighted = [roles | {"weight": doubtful[0]}] * bool(
-            columns[doubtful[0]].numbers.min(initial=0) >= 0
-        )
-        ask(reason, roles, *weighted)
-    if is_rating(columns[likely], columns[ends["source"]], columns[ends["target"]]):
-        ask(f"column {likely + 1} looks like ratings or weights, not times", roles)
+    if third.overlap(second) > 2 * first.overlap(second) and roles["source"] == 0 and time > 2:
+        ask("the first column may not be a node", {"source": 1, "target": 2, "time": time}, roles)
+    for at in sorted(set(others) - {time}):
+        other = ends | {"time": at} if columns[at].is_stamp else roles | {"weight": at}
+        is_signed = columns[at].numbers.min(initial=0) < 0
+        ask(f"no header says what column {at + 1} holds", roles, *[other] * (not is_signed))
+    if is_rating(columns[time], columns[ends["source"]], columns[ends["target"]]):
+        ask(f"column {time + 1} looks like ratings or weights, not times", roles)
     return roles
 
 

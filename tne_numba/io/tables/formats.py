@@ -58,7 +58,7 @@ def _json_lines(source: Source, encoding: str | None) -> pd.DataFrame:
     records = []
     with source.text(encoding) as file:
         for number, line in enumerate(file, 1):
-            record = {} if line.isspace() else None
+            record: object = {} if line.isspace() else None
             with suppress(ValueError):
                 record = json.loads(line)
             if not isinstance(record, dict):

@@ -23,6 +23,7 @@ import pandas as pd
 
 from tne_numba.engine.memory import ensure_memory
 from tne_numba.errors import InputError, require
+from tne_numba.io.tables.layout import is_time_like
 
 _UNPACK: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TARS = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
@@ -130,10 +131,13 @@ def _sheets(workbook: Source) -> list[Source]:
             )
         except (KeyError, ValueError, TypeError, SyntaxError) as error:
             raise InputError(f"{workbook.name} is damaged, or is not a workbook") from error
-    texts = {
+    filled = {title: sheet for title, sheet in sheets.items() if sheet.size}
+    timed = {
+        t: s for t, s in filled.items() if s.head(100).map(str).map(is_time_like).any(axis=None)
+    }
+    texts = {  # beside a sheet with numbers or dates, one of words alone is a note
         f"{workbook.name}, sheet {title}": sheet.to_csv(sep="\t", header=False, index=False)
-        for title, sheet in sheets.items()
-        if sheet.size
+        for title, sheet in (timed or filled).items()
     }
     return [Source(name, partial(io.BytesIO, text.encode()), True) for name, text in texts.items()]
 
