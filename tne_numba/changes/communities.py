@@ -18,7 +18,8 @@ from tne_numba.engine.adjacency import Adjacency
 from tne_numba.graph.leiden import leiden
 from tne_numba.graph.snapshots import Snapshots
 
-DECAY = (0.8, 0.95)  # the share of its weight that an edge keeps, past a full and a thin snapshot
+DECAY = 0.8  # the share of its weight that an edge keeps past a full snapshot
+MIN_DEGREE = 5  # the weight for each node that thin snapshots may build up
 MIN_WEIGHT = 0.1  # an edge that has decayed to this is dropped
 MAX_OLD_ENTRIES = 8_000_000  # beyond this, the lightest edges are dropped sooner
 SURPRISE = 8.0  # the log-likelihood ratio at which a node has left its community
@@ -94,19 +95,16 @@ def _have_left(
     share, usual = now[0] / np.maximum(now[1], 1), (ties[0, active] + 1) / (ties[1, active] + 2)
     surprise = now[1] * (rel_entr(share, usual) + rel_entr(1 - share, 1 - usual))
     left = (surprise > SURPRISE) & (share < usual / 2)
-    ties[:, active] = (DECAY[0] * ties[:, active] + now) * ~left
+    ties[:, active] = (DECAY * ties[:, active] + now) * ~left
     return left
 
 
 def _add_snapshot(
     history: sparse.csr_array, graph: sparse.csr_array, active: np.ndarray, left: np.ndarray
 ) -> sparse.csr_array:
-    """Decay `history` in place by as much weight as the snapshot adds, within `DECAY`, and add.
-
-    The old edges of the nodes that `left` are dropped.
-    """
+    """Decay `history` in place, drop the old edges of the nodes that `left`, and add `graph`."""
     old, n = history.data, max(history.shape[0], active[-1] + 1)
-    old *= np.float32(np.clip(1 - graph.nnz / (old.sum(dtype=np.float64) + 1), *DECAY))
+    old *= np.float32(_decay(history, graph.nnz))
     floor = MIN_WEIGHT
     if len(old) > MAX_OLD_ENTRIES:
         floor = max(floor, np.partition(old, -MAX_OLD_ENTRIES)[-MAX_OLD_ENTRIES])
@@ -120,6 +118,16 @@ def _add_snapshot(
     indptr[active + 1] = np.diff(graph.indptr)
     entries = edge_strength(graph), active[graph.indices], indptr.cumsum(dtype=indptr.dtype)
     return history + sparse.csr_array(entries, shape=(n, n))
+
+
+def _decay(history: sparse.csr_array, n_new: int) -> float:
+    """Old edges lose about as much weight as the new ones bring, but at most 1 − `DECAY`.
+
+    A large history loses at least a twentieth, which keeps the cost linear in the events.
+    """
+    n_nodes = np.count_nonzero(np.diff(history.indptr))
+    weight = max(history.data.sum(dtype=np.float64), MIN_DEGREE * n_nodes, 1)
+    return max(1 - max(n_new / weight, min(history.nnz / 1e6, 0.05)), DECAY)
 
 
 def _partition(

@@ -62,7 +62,7 @@ class ChangeDetection:
         if k is None:
             run = (z < MIN_Z / 2).cumsum()
             z = z[z.groupby(run).idxmax()]
-            z = z[z > MIN_Z]
+            z = z[z > max(MIN_Z, np.sqrt(2 * np.log(self.count)))]  # the more tests, the higher
         z = z.sort_values(ascending=False, kind="stable").iloc[:k]
         return self._dated(z.index.to_numpy()).assign(score=z.to_numpy())
 
