@@ -56,13 +56,13 @@ def changes(arguments):
 
 def test_the_page_and_the_tables_say_who_moved_in_the_users_own_words(files):
     options = "--snapshots month --labels teams.csv --threads 1"
-    assert changes(f"events.csv {options} -o page.html --tables tables") == 0
-    page = Page(Path("page.html").read_text("utf-8"))
+    assert changes(f"events.csv {options} -o out/page.html --tables out") == 0
+    page = Page(Path("out/page.html").read_text("utf-8"))
     for words in ("3 main communities", "2 members moved", "Mar 2024", f"mostly {MARKUP}", FORMULA):
         assert words in page.text
     assert not page.attributes & {"id", "src", "href"} and "script" not in page.tags
 
-    tables = {path.stem: pd.read_csv(path) for path in Path("tables").iterdir()}
+    tables = {path.stem: pd.read_csv(path) for path in Path("out").glob("*.csv")}
     assert set(tables["moves"]["node"]) == {MARKUP, f"'{FORMULA}"}
     assert tables["activity"]["events"].sum() == 6000
     assert tables["activity"]["nodes"].sum() == len(tables["memberships"])

@@ -231,7 +231,7 @@ class SnapshotModel(EmbeddingModel):
         return vectors
 
     def _memory(self, events: Events) -> int:
-        updating = hasattr(self, "graphs_")
+        updating = "graphs_" in vars(self)
         graphs = Snapshots(events, self.graphs_.periods) if updating else self._cut(events)
         rows = int(np.minimum(np.diff(graphs.stretches), events.n_nodes).sum())
         return (4 * rows + 8 * events.n_nodes) * getattr(self, "n_components", 0) + 16 * len(events)

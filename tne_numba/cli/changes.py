@@ -59,11 +59,12 @@ def _check(args: argparse.Namespace) -> None:
     inputs = [*args.files, *filter(None, [args.labels])]
     if not is_stream(args.output) and Path(args.output).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"cannot write {args.output!r}: end its name in .html; --tables gives CSV")
-    check_output(args.output, inputs)
+    folder = None if args.tables is None else Path(args.tables)
+    if not (folder and not folder.exists() and Path(args.output or "").parent == folder):
+        check_output(args.output, inputs)
     if args.labels is None:
         options.refuse_options(args, "without --labels", "label_columns")
-    if args.tables is not None:
-        folder = Path(args.tables)
+    if folder:
         if folder.exists() and not folder.is_dir():
             raise InputError(f"--tables needs a folder, and {args.tables} is a file")
         for path in table_paths(folder) if folder.exists() else [folder]:

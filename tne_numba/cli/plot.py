@@ -1,7 +1,7 @@
 """Draw a saved model: its map, its changes and what it learned.
 
 kinds:
-  overview    all that applies to the model, on one sheet (the default)
+  overview    all that applies to the model, in one figure (the default)
   map         the nodes, coloured by label or else by community
   snapshots   the map at several snapshots, in one projection, with some nodes' paths
   paths       the latest map, with the paths of the nodes that moved

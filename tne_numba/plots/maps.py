@@ -183,7 +183,7 @@ def _state(model: Any, a: int) -> tuple[np.ndarray, np.ndarray]:
 def _shared_projection(model: EmbeddingModel, method: str) -> Projection:
     """One projection for all plots of a model.
 
-    A snapshot model lends each node's vector from a random one of its active snapshots. So every
+    For a snapshot model it is fitted to each node's vector at a random active snapshot. So every
     period is represented, and no node's nearest neighbours are its own earlier selves.
     """
     vectors = model.embedding_

@@ -25,14 +25,14 @@ def draw_dots(
     vectors: np.ndarray,
     rows: np.ndarray,
     colours: Colouring,
-    crowd: int,
+    n_dots: int,
 ) -> None:
-    """Dots sized for a `crowd`, in random order so that no class hides another."""
+    """Dots sized as if there were `n_dots`, in random order so that no class hides another."""
     rows = np.random.RandomState(0).permutation(rows)[:MOST_DOTS]
     rows = rows[np.argsort(colours.is_named[rows], kind="stable")]
-    size = float(np.clip(1500 / max(crowd, 1) ** 0.67, 0.8, 45))
+    size = float(np.clip(1500 / max(n_dots, 1) ** 0.67, 0.8, 45))
     x, y = project(vectors[rows]).T
-    ax.scatter(x, y, size, colours.rgb[rows], alpha=0.85, linewidths=0, rasterized=crowd > 5000)
+    ax.scatter(x, y, size, colours.rgb[rows], alpha=0.85, linewidths=0, rasterized=n_dots > 5000)
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_color(FAINT)
     ax.margins(0.06)
@@ -85,13 +85,13 @@ def _clear_offsets(ax: Axes, places: np.ndarray, names: list[str]) -> Iterator[n
     (left, right), (foot, top) = ax.get_xlim(), ax.get_ylim()
     frame = np.asarray(ax.bbox.size) * 72 / ax.figure.dpi
     origin, scale = np.array([left, foot]), frame / (right - left, top - foot)
-    ink = (_ink(ax) - origin) * scale
+    drawn = (_drawn_points(ax) - origin) * scale
     spots = (places - origin) * scale
     taken = np.column_stack([spots, np.full_like(spots, 4)])  # boxes: centre and half-size
     for spot, name in zip(spots, names, strict=True):
         half = np.array([2.8 * len(name), 6.5])
         centres = spot + OFFSETS + np.sign(OFFSETS) * (half[0], 0)
-        covered = (abs(centres[:, None] - ink) < half).all(axis=2).sum(axis=1)
+        covered = (abs(centres[:, None] - drawn) < half).all(axis=2).sum(axis=1)
         clashes = (abs(centres[:, None] - taken[:, :2]) < half + taken[:, 2:]).all(axis=2)
         outside = (abs(centres - frame / 2) > frame / 2 - half).any(axis=1)
         cost = 1000 * (clashes.sum(axis=1) + outside) + covered + np.hypot(*OFFSETS.T) / 8
@@ -99,7 +99,7 @@ def _clear_offsets(ax: Axes, places: np.ndarray, names: list[str]) -> Iterator[n
         yield OFFSETS[cost.argmin()]
 
 
-def _ink(ax: Axes) -> np.ndarray:
+def _drawn_points(ax: Axes) -> np.ndarray:
     """Some of the dots, and points along the paths."""
     dots = np.asarray(ax.collections[-1].get_offsets())
     paths = [np.asarray(line.get_xydata()) for line in ax.lines]

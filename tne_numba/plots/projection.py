@@ -27,15 +27,15 @@ def fit_projection(vectors: np.ndarray, method: str = "tsne") -> Projection:
     """
     one_of("tsne", "pca").check("projection", method)
     landmarks = vectors[np.random.RandomState(0).permutation(len(vectors))[:LANDMARKS]]
-    linear = _principal_plane(landmarks)
+    linear = _pca(landmarks)
     if method == "pca" or len(vectors) <= 2 * ANCHORS:
         return linear
     places = _tsne(landmarks, linear(landmarks))
-    places = _principal_plane(places)(places)  # the long side lies flat
+    places = _pca(places)(places)  # the long axis is horizontal
     return lambda later: _place(later, landmarks, places, linear)
 
 
-def _principal_plane(vectors: np.ndarray) -> Projection:
+def _pca(vectors: np.ndarray) -> Projection:
     centre = vectors.mean(axis=0, dtype=np.float64)
     centred = vectors - centre
     axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
@@ -56,62 +56,62 @@ def _tsne(vectors: np.ndarray, start: np.ndarray) -> np.ndarray:
     p = p + p.T
     y = np.ascontiguousarray(0.01 * start.T / (start.std() or 1), np.float32)
     jitter = np.random.RandomState(0).normal(size=y.shape)
-    pull, push, velocity = np.zeros((3, 2, n), np.float32)
+    attraction, repulsion, velocity = np.zeros((3, 2, n), np.float32)
     indptr, indices = p.indptr.astype(np.int32), p.indices.astype(np.int32)
     for exaggeration, momentum, steps in PHASES:
-        y += 0.02 * (y.std() or 1) * jitter  # points that coincide would never part
+        y += 0.02 * (y.std() or 1) * jitter  # to separate points that coincide
         for _ in range(steps):
-            total = _forces(y, indptr, indices, p.data, pull, push)
-            velocity = momentum * velocity + n * (pull - push / (total * exaggeration))
+            total = _gradient(y, indptr, indices, p.data, attraction, repulsion)
+            velocity = momentum * velocity + n * (attraction - repulsion / (total * exaggeration))
             y += velocity
     return y.T
 
 
 @kernel
-def _forces(
+def _gradient(
     y: np.ndarray,
     indptr: np.ndarray,
     indices: np.ndarray,
     p: np.ndarray,
-    pull: np.ndarray,
-    push: np.ndarray,
+    attraction: np.ndarray,
+    repulsion: np.ndarray,
 ) -> float:
-    """Fill `pull` with Σ p·q·(y_j − y_i) and `push` with Σ q²·(y_j − y_i); return Σq."""
+    """Fill `attraction` with Σ p·q·(y_j − y_i) and `repulsion` with Σ q²·(y_j − y_i); return Σq."""
     one, total = np.float32(1), 0.0
     for i in range(y.shape[1]):
-        across = up = mass = np.float32(0)
+        sum_x = sum_y = sum_q = np.float32(0)
         for j in range(y.shape[1]):
             dx, dy = y[0, j] - y[0, i], y[1, j] - y[1, i]
             q = one / (one + dx * dx + dy * dy)
-            across, up, mass = across + q * q * dx, up + q * q * dy, mass + q
-        push[0, i], push[1, i], total = across, up, total + float(mass) - 1
-        pull[0, i] = pull[1, i] = 0
+            sum_x, sum_y, sum_q = sum_x + q * q * dx, sum_y + q * q * dy, sum_q + q
+        repulsion[0, i], repulsion[1, i], total = sum_x, sum_y, total + float(sum_q) - 1
+        attraction[0, i] = attraction[1, i] = 0
         for entry in range(indptr[i], indptr[i + 1]):
             dx, dy = y[0, indices[entry]] - y[0, i], y[1, indices[entry]] - y[1, i]
             strength = p[entry] / (one + dx * dx + dy * dy)
-            pull[0, i] += strength * dx
-            pull[1, i] += strength * dy
+            attraction[0, i] += strength * dx
+            attraction[1, i] += strength * dy
     return total
 
 
 def _place(
     vectors: np.ndarray, landmarks: np.ndarray, places: np.ndarray, linear: Projection
 ) -> np.ndarray:
-    """A robust mean of the places of each vector's nearest landmarks, and a small step aside.
+    """A robust mean of the places of each vector's nearest landmarks, and a small offset.
 
-    A plain mean would strand a vector between two clusters if one anchor lay in the other, so
-    anchors that are far from the current estimate lose their weight. The step follows the
-    vector's difference from its nearest landmark, and keeps that landmark's followers apart.
+    A plain mean would leave a vector between two clusters if one anchor lay in the other, so
+    anchors that are far from the current estimate lose their weight. The offset follows the
+    vector's difference from its nearest landmark, and separates vectors that share one.
     """
     both = np.concatenate([landmarks, vectors])
     is_landmark = np.arange(len(both)) < len(landmarks)
     near, score = nearest(both, np.flatnonzero(~is_landmark), ANCHORS, allowed=is_landmark)
     farthest = np.maximum(-score[:, -1:], 1e-30)
     weight = closeness = np.exp(8 * (score - score[:, :1]) / farthest)
-    anchors, reach = places[near], (0.1 * places.std()) ** 2
+    anchors, softening = places[near], (0.1 * places.std()) ** 2
     for _ in range(8):
         place = np.einsum("na,nac->nc", weight / weight.sum(axis=1, keepdims=True), anchors)
-        weight = closeness / (reach + np.square(anchors - place[:, None]).sum(axis=2))
-    aside = (linear(vectors) - linear(landmarks)[near[:, 0]]) / np.sqrt(farthest)
+        weight = closeness / (softening + np.square(anchors - place[:, None]).sum(axis=2))
+    offset = (linear(vectors) - linear(landmarks)[near[:, 0]]) / np.sqrt(farthest)
     spacing = 4 * places.std() / len(landmarks) ** 0.5  # were the landmarks spread evenly
-    return place + spacing * np.tanh(vectors.shape[1] ** 0.5 * aside / 3)
+    return place + spacing * np.tanh(vectors.shape[1] ** 0.5 * offset / 3)

@@ -83,13 +83,14 @@ class ChangeReport:
 
         If one cannot be written, no file changes.
         """
+        if tables is not None:
+            Path(tables).mkdir(exist_ok=True)
         with ExitStack() as stack:
             if path is not None:
                 file = stack.enter_context(replacing(path))
                 file.write(self.to_html().encode(errors="replace"))
                 file.flush()
             if tables is not None:
-                Path(tables).mkdir(exist_ok=True)
                 for table, target in zip(self.tables.values(), table_paths(tables), strict=True):
                     file = stack.enter_context(replacing(target))
                     dump_table(table, file, "csv")
