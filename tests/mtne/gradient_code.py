@@ -8,9 +8,9 @@ GRADIENTS = {
     "engine.deferred:_apply": "i soon",
     "mtne.loss:memory": "",
     "mtne.loss:leg": "",
-    "mtne.loss:forward": "",
+    "mtne.loss:forward": "0 likelihood",
     "mtne.loss:backward": "",
     "mtne.loss:grad_intensity": "",
     "mtne.loss:lift_backward": "",
-    "mtne.objective:MTNEObjective.step": "0 lift",
+    "mtne.objective:MTNEObjective.step": "loss lift",
 }

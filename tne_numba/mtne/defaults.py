@@ -17,7 +17,7 @@ UPDATE_MULTIPLIER = 0.25  # of the "auto" learning rate: a fit's would undo what
 
 def auto_epochs(n_nodes: int, n_samples: int) -> int:
     """A few hundred samples a node, fewer on large networks, and 300,000 in all on small ones."""
-    by_nodes = min(1250 * n_nodes**0.83 / n_samples, 40)
+    by_nodes = min(1050 * n_nodes**0.83 / n_samples, 30)
     least = 1 if n_samples > 1000 * n_nodes else 2
     return max(least, round(by_nodes), round(min(3e5 / n_samples, 100)))
 
@@ -27,7 +27,7 @@ def auto_learning_rate(samples_per_node: float) -> float:
 
     On a dense network it is lower still: there, more movement adds only noise.
     """
-    return min(0.3, 3.5 / math.sqrt(samples_per_node), 70 / samples_per_node)
+    return min(0.35, 4.5 / math.sqrt(samples_per_node), 70 / samples_per_node)
 
 
 def history_size(n_events: int, triad_dropout: float) -> int:

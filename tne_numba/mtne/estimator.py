@@ -92,7 +92,7 @@ class MTNE(IntensityModel, Updatable, Published):
         learning_rate: float | str = "auto",
         batch_size: int = 8192,
         triad_term: str = "lifting",
-        triad_dropout: float = 0.75,
+        triad_dropout: float = 0.85,
         open_triads_only: bool = False,
         lookback: int = 32,
         max_repeats: int = 4,

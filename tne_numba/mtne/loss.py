@@ -45,7 +45,7 @@ class Parameters(NamedTuple):
 class Activations(NamedTuple):
     """What the forward pass keeps for the backward pass."""
 
-    intensity: np.ndarray  # λ, by sample and candidate
+    intensity: np.ndarray  # λ of each of the sample's candidates
     p: np.ndarray  # likewise: σ(λ) for the target, σ(−λ) for a negative
     triad: np.ndarray  # a row for each triad, with these columns:
 
@@ -92,15 +92,15 @@ def forward(
     params: Parameters,
     frozen: np.ndarray,
     out: Activations,
-) -> None:
-    """λ and p for each candidate of sample i. Middle nodes are read from the `frozen` vectors."""
+) -> float:
+    """Sample i's loss L. Middle nodes are read from the `frozen` vectors."""
     u, log_decay, lift, lifting = params
     intensity, p, triad = out
     x, candidates, table = samples.source[i], samples.candidates, triads.table
     width = candidates.shape[1]
 
     for k in range(width):
-        intensity[i, k] = -distance(u, x, u, max(candidates[i, k], 0))
+        intensity[k] = -distance(u, x, u, max(candidates[i, k], 0))
 
     for j in range(triads.indptr[i], triads.indptr[i + 1]):
         k = table[j, CANDIDATE]
@@ -113,7 +113,7 @@ def forward(
         eta_x, deta_dd_x, deta_drho_x = leg(d_x, s_x, ds_drho_x, decay_x, lifting)
         eta_y, deta_dd_y, deta_drho_y = leg(d_y, s_y, ds_drho_y, decay_y, lifting)
         term = eta_x * eta_y if lifting else eta_x + eta_y
-        intensity[i, k] += lift[table[j, TYPE]] * term
+        intensity[k] += lift[table[j, TYPE]] * term
 
         dt_deta_x = eta_y if lifting else ONE
         dt_deta_y = eta_x if lifting else ONE
@@ -121,14 +121,12 @@ def forward(
         triad[j, DT_DD_X], triad[j, DT_DRHO_X] = dt_deta_x * deta_dd_x, dt_deta_x * deta_drho_x
         triad[j, DT_DD_Y], triad[j, DT_DRHO_Y] = dt_deta_y * deta_dd_y, dt_deta_y * deta_drho_y
 
+    likelihood = 1.0
     for k in range(width):
         sign = ONE if k == 0 else -ONE
-        p[i, k] = sigmoid(sign * intensity[i, k]) if candidates[i, k] >= 0 else ONE
-
-
-def loss(p: np.ndarray, weight: np.ndarray) -> float:
-    """L = −Σ log p, with each sample's share multiplied by its weight."""
-    return -float(np.einsum("i,ik->", weight, np.log(p)))
+        p[k] = sigmoid(sign * intensity[k]) if candidates[i, k] >= 0 else ONE
+        likelihood *= p[k]
+    return -samples.weight[i] * math.log(likelihood + 1e-300)
 
 
 @inline
@@ -154,12 +152,12 @@ def backward(
 
     for k in range(candidates.shape[1]):
         if candidates[i, k] >= 0:
-            grad_d = -grad_intensity(p[i, k], k, weight)
+            grad_d = -grad_intensity(p[k], k, weight)
             pull(u, x, candidates[i, k], clip(TWO * learning_rate * grad_d, HALF))
 
     for j in range(triads.indptr[i], triads.indptr[i + 1]):
         k = table[j, CANDIDATE]
-        y, g = candidates[i, k], grad_intensity(p[i, k], k, weight)
+        y, g = candidates[i, k], grad_intensity(p[k], k, weight)
         grad_lift[table[j, TYPE]] += g * triad[j, T]
         step = learning_rate * g * lift[table[j, TYPE]]  # learning rate · ∂L/∂T
         spring_x = clip(TWO * step * triad[j, DT_DD_X], HALF)

@@ -17,7 +17,6 @@ from tne_numba.mtne.loss import (
     forward,
     lift_backward,
     lift_forward,
-    loss,
 )
 from tne_numba.mtne.sampling import Positives, Samples
 from tne_numba.mtne.triads import X_MIDDLE, TriadFinder, Triads
@@ -53,14 +52,15 @@ class MTNEObjective(Objective):
         triads = self.find_triads(samples)
         lift = lift_forward(shared, self.lifting)
         params = Parameters(self.vectors, self.log_decay, lift.astype(real), self.lifting)
-        intensity, p = np.empty((2, *samples.candidates.shape), real)
+        # Padded rows keep this thread's scratch off the cache lines of another's.
+        intensity, p = zero_rows(2, samples.candidates.shape[1], real)
         out = Activations(intensity, p, np.empty((len(triads.table), 5), real))
-        grad_lift = zero_rows(1, len(lift), np.float64)[0, : len(lift)]  # on its own cache lines
+        grad_lift = zero_rows(1, len(lift), np.float64)[0, : len(lift)]
         rates = real(learning_rate), real(decay_multiplier(lift, self.lifting))
-        sgd_step(samples, triads, params, self.deferred, out, grad_lift, *rates)
+        loss = sgd_step(samples, triads, params, self.deferred, out, grad_lift, *rates)
         move = learning_rate * self.score_multiplier * lift_backward(lift, grad_lift, self.lifting)
         np.minimum(shared - np.minimum(np.maximum(move, -0.5), 0.5), SCORE_LIMIT, out=shared)
-        return loss(p, samples.weight)
+        return loss
 
     def end_epoch(self, workers: Workers) -> None:
         freeze(self.vectors, self.deferred.anchors, workers)
@@ -86,9 +86,9 @@ def sgd_step(
     grad_lift: np.ndarray,
     learning_rate: float,
     multiplier: float,
-) -> None:
-    """Forward and backward for each sample in turn, while the next one's rows are prefetched."""
-    n = len(samples.source)
+) -> float:
+    """Forward and backward for each sample, prefetching the next one's rows. Returns the loss."""
+    n, loss = len(samples.source), 0.0
     for i in range(n):
         ahead = min(i + 1, n - 1)
         prefetch_row_write(params.vectors, samples.source[ahead])
@@ -96,5 +96,6 @@ def sgd_step(
             prefetch_row_write(params.vectors, samples.candidates[ahead, k])
         for j in range(triads.indptr[ahead], triads.indptr[ahead + 1]):
             prefetch_row(deferred.anchors, triads.table[j, X_MIDDLE])
-        forward(i, samples, triads, params, deferred.anchors, out)
+        loss += forward(i, samples, triads, params, deferred.anchors, out)
         backward(i, samples, triads, params, deferred, out, grad_lift, learning_rate, multiplier)
+    return loss

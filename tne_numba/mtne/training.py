@@ -148,8 +148,8 @@ def _objective(
     leg_age = defaults.median_leg_age(samples, triads, finder) if lifting else 0.0
     time_scale = leg_age or float(finder.clock[-1]) or 1.0
     finder.clock /= time_scale
-    n_steps = 2 * len(events) * settings.n_epochs * (1 - dropout)
-    multiplier = defaults.score_multiplier(triads, n_steps) if lifting else 1.0
+    n_steps = 2 * len(events) * settings.n_epochs
+    multiplier = defaults.score_multiplier(triads, n_steps) / (1 - dropout) if lifting else 1.0
     weight = relative_weights(events, events)
     positives = Positives(events.source, events.target, tick, weight, dropout)
     objective = MTNEObjective(positives, finder, vectors, log_decay, scores, lifting, multiplier)
