@@ -12,7 +12,11 @@ GRADIENTS = {
     "bidne.growth:Growth.residuals": "",
     "bidne.growth:Growth.edge_gradient": "0",
     "bidne.growth:Growth.gradient": "1",  # the curvature only sizes the step
-    "bidne.layout:part_pull": "",
-    "bidne.objective:spring_step": "loss total",
-    "bidne.objective:smooth_step": "total",
+    "bidne.loss:linked_step": "0 loss",
+    "bidne.loss:unlinked_step": "0 loss",
+    "bidne.loss:spring_step": "",
+    "bidne.loss:smoothness_step": "total",
+    "bidne.closure:ClosureStep.finish": "0 theta",
+    "bidne.objective:SnapshotObjective.growth_backward": "self._growth_loss samples",
+    "bidne.objective:SnapshotObjective.smooth": "loss",
 }

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,8 +7,10 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 import tne_numba as tne
+from tne_numba.bidne import growth, objective, training
 from tne_numba.datasets import make_network
 from tne_numba.graph.snapshots import cut
+from tne_numba.io.disk_array import DiskArray
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +76,7 @@ def test_more_matrices_follow_the_last(frame):
 def test_events_in_older_snapshots_are_refused(frame):
     model = small().fit(frame)
     with pytest.raises(tne.InputError, match=r"event at 30 is older.* from 80 on"):
-        model.partial_fit(frame[frame["time"] == 30])
+        model.partial_fit(frame[frame["time"] == 30], overlap="keep")
     assert same(model, small().fit(frame))
     with pytest.raises(tne.InputError, match=r"event at 30 is older.* from 90 on"):
         small().fit(frame[frame["time"] >= 90]).partial_fit(frame[frame["time"] == 30])
@@ -210,3 +214,38 @@ def test_theta_learns_which_triads_close():
     z = model.transform(range(120)) @ model.theta_
     lead = 2 * z[0::3] - z[1::3] - z[2::3]
     assert (lead[1::2, None] > lead[0::2]).mean() > 0.9
+
+
+def test_the_published_model_trains_until_its_loss_has_converged(frame):
+    model = tne.BiDNE.paper(snapshots=3, n_jobs=1).fit(frame)
+    longer = tne.BiDNE.paper(snapshots=3, n_jobs=1, n_epochs=400).fit(frame)
+    assert (model.converged_, longer.converged_) == (True, None)
+    assert model.loss_curve_[-1] == pytest.approx(longer.loss_curve_[-1], rel=0.02)
+
+
+def test_vectors_in_temporary_files_act_like_any_others(frame, tmp_path, monkeypatch):
+    whole = small().fit(frame)
+    monkeypatch.setattr(training, "_MAX_HELD_BYTES", 0)
+    monkeypatch.setattr(training, "_MIN_FILE_BYTES", 1)
+    model = small().fit(frame[frame["time"] < 55]).partial_fit(frame[frame["time"] >= 55])
+    assert all(isinstance(rows, DiskArray) for rows in model._vectors)
+    model.save(tmp_path / "model.npz")
+    for other in (model, tne.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model))):
+        assert same(other, whole)
+        for ask in ("drift", "movers", "moves", "closing_triads"):
+            assert getattr(other, ask)().equals(getattr(whole, ask)())
+        assert other.trajectory(3).equals(whole.trajectory(3))
+
+
+def test_blocks_change_nothing_across_threads(frame, monkeypatch):
+    monkeypatch.setattr(objective, "_MIN_BLOCKED_PAIRS", 0)
+    monkeypatch.setattr(objective, "count_parts", lambda *sizes: 4)
+    monkeypatch.setattr(training, "_MIN_THREADED_EVENTS", 0)
+    assert same(small().fit(frame), small(n_jobs=3).fit(frame))
+
+
+def test_new_edges_are_counted_alike_in_groups(frame, monkeypatch):
+    pairs = np.sort(frame[["source", "target"]], axis=1)
+    first = frame["time"][~pd.DataFrame(pairs).duplicated().to_numpy()]
+    monkeypatch.setattr(growth, "_GROUP_EVENTS", 500)
+    assert small().fit(frame).growth_["real"].tolist() == np.bincount(first // 20)[1:].tolist()

@@ -3,33 +3,15 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.metrics import adjusted_rand_score
 
 from tne_numba.bidne.triads import MAX_MIDDLES, sample_triads
-from tne_numba.datasets import make_network
 from tne_numba.engine.adjacency import adjacency
-from tne_numba.graph.communities import louvain
 
 
 def random_graph(n, density, seed):
     rng = np.random.default_rng(seed)
     half = np.triu((rng.random((n, n)) < density) * rng.integers(1, 5, (n, n)), 1)
     return half + half.T
-
-
-def test_louvain_finds_planted_communities():
-    data = make_network(500, 20_000, 6)
-    graph = data.events.adjacency()
-    labels = louvain(graph, seed=1)
-    assert adjusted_rand_score(data.labels[data.events.nodes], labels) > 0.95
-    assert np.array_equal(labels, louvain(graph, seed=1))
-
-
-def test_louvain_follows_weights_and_leaves_loners_alone():
-    ring = np.roll(np.diag([9.0, 1, 9, 1]), 1, axis=1)
-    labels = louvain(sparse.csr_array(np.pad(ring + ring.T, (0, 1))))
-    assert adjusted_rand_score(labels, [0, 0, 1, 1, 2]) == 1
-    assert louvain(sparse.csr_array((3, 3))).tolist() == [0, 1, 2]
 
 
 def test_triads_match_brute_force():

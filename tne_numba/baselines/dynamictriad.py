@@ -15,9 +15,9 @@ import numpy as np
 
 from tne_numba.base.params import POSITIVE, Rule, number, whole
 from tne_numba.base.snapshot import SnapshotModel
-from tne_numba.baselines.sampling import count_epochs
-from tne_numba.baselines.triad_terms import Chain
+from tne_numba.baselines.triad_terms import TriadModel
 from tne_numba.engine import Epoch, Partition, Trainer
+from tne_numba.engine.convergence import run_to_convergence
 from tne_numba.engine.random import derive
 from tne_numba.graph.events import Events
 from tne_numba.graph.snapshots import Snapshots
@@ -27,23 +27,28 @@ class DynamicTriad(SnapshotModel):
     """A vector for each snapshot. Retrospective, as published: later snapshots shape earlier ones.
 
     Args:
-        n_components: The length of a vector.
+        n_components: The embedding dimension.
         snapshots: How to cut time: a count, a span such as "30D", or a unit such as "month".
         stride: From one snapshot's start to the next one's, if they are to overlap.
-        margin: How much nearer than a stranger a neighbour should be, in squared distance.
+        margin: How much nearer than an unlinked node a neighbour should be, in squared distance.
         beta_triad: β₀, the weight of triadic closure.
         smoothness: β₁, the weight of staying near the vectors before and after.
         init_passes: Passes of neighbour averaging over the whole period that give all snapshots
             their common start; at 0 it is random.
-        n_epochs: Passes through all snapshots, or "auto".
+        n_epochs: Passes through all snapshots, or "auto" to train until the loss has converged.
         n_negatives: Negatives for each end of an edge.
-        learning_rate: The first rate; it falls linearly to zero.
+        learning_rate: Its first value; it decays linearly to zero.
         batch_size: Samples a kernel call.
         random_state: The seed.
         n_jobs: Threads; -1 is one a core. The result does not depend on it.
         verbose: Whether to show progress.
+
+    Attributes:
+        converged_: After `fit`, whether the rule on the loss ended training; None if the epochs
+            were fixed.
     """
 
+    converged_: bool | None = None
     _rules: ClassVar[dict[str, Rule]] = {
         **SnapshotModel._rules,
         "margin": POSITIVE,
@@ -86,7 +91,7 @@ class DynamicTriad(SnapshotModel):
         self.verbose = verbose
 
     def _embed(self, graphs: Snapshots, trainer: Trainer) -> list[np.ndarray]:
-        chain = Chain(
+        model = TriadModel(
             graphs,
             self.n_components,
             self.n_negatives,
@@ -94,21 +99,26 @@ class DynamicTriad(SnapshotModel):
             trainer,
             init_passes=self.init_passes,
         )
-        n_samples = sum(link.schedule.n_samples for link in chain.links)
-        n_epochs = count_epochs(self.n_epochs, 1e6 + 20 * n_samples, n_samples, most=30)
+        n_samples = sum(snapshot.schedule.n_samples for snapshot in model.snapshots)
 
         def run_epoch(epoch: Epoch) -> float:
-            loss, rate = 0.0, (epoch.first_rate + epoch.last_rate) / 2
-            for link in chain.links:
-                seed = derive(derive(trainer.seed, epoch.number, link.first), 0)
-                partition = Partition(link.schedule, seed)
-                loss += trainer.sgd_pass(link, partition, epoch, self.batch_size)
-                loss += chain.close(link, self.beta_triad, rate)
-                loss += chain.smooth(link, self.smoothness, rate)
+            loss, learning_rate = 0.0, (epoch.first_rate + epoch.last_rate) / 2
+            for snapshot in model.snapshots:
+                seed = derive(derive(trainer.seed, epoch.number, snapshot.first), 0)
+                partition = Partition(snapshot.schedule, seed)
+                loss += trainer.sgd_pass(snapshot, partition, epoch, self.batch_size)
+                loss += model.close(snapshot, self.beta_triad, learning_rate)
+                loss += model.smooth(snapshot, self.smoothness, learning_rate)
             return loss / n_samples
 
-        self.loss_curve_ = trainer.run_epochs(run_epoch, n_epochs, self.learning_rate)
-        return [rows[:, : self.n_components] for rows in chain.by_snapshot()]
+        if isinstance(self.n_epochs, str):
+            self.loss_curve_, self.converged_ = run_to_convergence(
+                trainer, run_epoch, self.learning_rate, 0.5
+            )
+        else:
+            self.loss_curve_ = trainer.run_epochs(run_epoch, self.n_epochs, self.learning_rate)
+            self.converged_ = None
+        return [rows[:, : self.n_components] for rows in model.by_snapshot()]
 
     def _memory(self, events: Events) -> int:
         return 2 * super()._memory(events) + 64 * len(events)

@@ -17,8 +17,8 @@ from tne_numba.base.params import Rule, number
 from tne_numba.baselines.hawkes import Hawkes
 from tne_numba.baselines.htne import HTNE
 from tne_numba.baselines.micro import MicroDynamics
-from tne_numba.bidne.growth import count_growth, mean_affinity
-from tne_numba.bidne.loss import affinity
+from tne_numba.bidne.growth import count_growth
+from tne_numba.bidne.loss import affinity, mean_affinity
 from tne_numba.engine import Batch, Schedule, Trainer, clip, distance, kernel, pull
 from tne_numba.graph.events import Events
 from tne_numba.graph.snapshots import cut
@@ -75,38 +75,42 @@ class Dynamics(MicroDynamics):
         super().__init__(events, vectors, n_neighbours, n_negatives)
         periods = cut(events)
         growth = count_growth(periods, logarithmic=True)
-        self.growth = replace(growth, edges=growth.pairs)  # the link rate is a mean, not a sum
+        self.growth = replace(growth, edges=growth.pairs[:-1])  # the link rate is a mean, not a sum
         self.beta, self.stretches = beta, periods.stretches[:-1]
 
     def draw(self, seed: int, trainer: Trainer) -> Schedule:
         schedule = super().draw(seed, trainer)
         self.measure(schedule)
         self.growth.learn()
-        self.assign()
+        self.backward()
         return schedule
 
     def measure(self, schedule: Schedule) -> None:
         """Set s(a) from the drawn events."""
         for a, (start, stop) in enumerate(np.searchsorted(self.drawn, self.stretches)):
             ends = schedule.source[start:stop], schedule.target[start:stop]
-            vectors = self.nodes.vectors
-            self.growth.affinity[a] = mean_affinity(vectors, *ends, vectors.shape[1], 1.0)
+            self.growth.affinity[a] = mean_affinity(self.nodes.vectors, *ends, 1.0)
 
-    def assign(self) -> None:
+    def backward(self) -> None:
         """Give each drawn event its period's loss and ∂loss/∂σ(−d)."""
-        self.loss, self.slope = np.zeros((2, len(self.drawn)))
+        self.loss, self.grad_affinity = np.zeros((2, len(self.drawn)))
         for a, (start, stop) in enumerate(np.searchsorted(self.drawn, self.stretches)):
-            loss, slope = self.growth.edge_gradient(a)
-            self.loss[start:stop], self.slope[start:stop] = self.beta * loss, self.beta * slope
+            loss, grad_affinity = self.growth.edge_gradient(a)
+            self.loss[start:stop], self.grad_affinity[start:stop] = (
+                self.beta * loss,
+                self.beta * grad_affinity,
+            )
 
-    def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
-        _growth_step(batch, self.nodes.vectors, self.slope, rate)
-        return super().step(batch, rate, shared) + self.loss[batch.pair].sum()
+    def step(self, batch: Batch, learning_rate: float, shared: np.ndarray) -> float:
+        _growth_step(batch, self.nodes.vectors, self.grad_affinity, learning_rate)
+        return super().step(batch, learning_rate, shared) + self.loss[batch.pair].sum()
 
 
 @kernel
-def _growth_step(batch: Batch, vectors: np.ndarray, slope: np.ndarray, rate: float) -> None:
+def _growth_step(
+    batch: Batch, vectors: np.ndarray, grad_affinity: np.ndarray, learning_rate: float
+) -> None:
     for i in range(len(batch.pair)):
         x, y = batch.source[i], batch.target[i]
-        by_gap = slope[batch.pair[i]] * affinity(distance(vectors, x, vectors, y))[1]
-        pull(vectors, x, y, clip(2 * rate * by_gap, 0.5))
+        grad_d = grad_affinity[batch.pair[i]] * affinity(distance(vectors, x, vectors, y))[1]
+        pull(vectors, x, y, clip(2 * learning_rate * grad_d, 0.5))

@@ -20,44 +20,48 @@ from tne_numba.engine.scalars import HALF, TWO, clip
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.snapshots import Snapshots, upper_triangle
 
-THETA_MULTIPLIER = 10.0  # θ follows the mean gradient of a pair, at this multiple of the rate
-_AHEAD = 3  # samples between asking for a row and using it
+THETA_MULTIPLIER = (
+    10.0  # θ follows the mean gradient of a pair, at this multiple of the learning rate
+)
+_AHEAD = 3  # samples between prefetching a row and using it
 
 
-class Link(Objective):
-    """One snapshot of the chain, whose `step` is the ranking hinge.
+class SnapshotRanking(Objective):
+    """One snapshot, whose `step` is the ranking hinge.
 
     Attributes:
-        first: Where its `vectors` start among the chain's.
+        first: Where its `vectors` start among the model's.
         triads: A sample of its open triads; None where no snapshot with edges comes next.
     """
 
-    def __init__(self, graphs: Snapshots, a: int, chain: Chain) -> None:
-        self.first, self.margin = int(chain.starts[a]), chain.margin
-        self.vectors = chain.vectors[self.first : chain.starts[a + 1]]
+    def __init__(self, graphs: Snapshots, a: int, model: TriadModel) -> None:
+        self.first, self.margin = int(model.starts[a]), model.margin
+        self.vectors = model.vectors[self.first : model.starts[a + 1]]
         graph = damped(graphs.local(a))
         self.number, self.graph = a, adjacency(graph)
         source, target, weight = upper_triangle(graph)
         self.weight, n = weight.astype(self.vectors.dtype), len(self.vectors)
-        self.schedule = Schedule(source, target, n, chain.n_negatives, noise=np.ones(n))
+        self.schedule = Schedule(source, target, n, model.n_negatives, noise=np.ones(n))
         self.triads: Triads | None = None
 
-    def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
+    def step(self, batch: Batch, learning_rate: float, shared: np.ndarray) -> float:
         real = self.vectors.dtype.type
-        return _rank(batch, self.vectors, self.graph, self.weight, real(self.margin), real(rate))
+        return _rank(
+            batch, self.vectors, self.graph, self.weight, real(self.margin), real(learning_rate)
+        )
 
     def end_epoch(self, workers: Workers) -> None:
         # The hinge fixes no scale: left free, each snapshot would grow to a size of its own.
         workers.ranges(_into_unit_ball, len(self.vectors), self.vectors, grain=8192)
 
 
-class Chain:
+class TriadModel:
     """The vectors of each snapshot's active nodes, one snapshot after another.
 
     Attributes:
-        links: The snapshots that have edges.
+        snapshots: The snapshots that have edges.
         earlier: For each row, the same node's last row before it, or −1.
-        stiffness: One over the snapshots between those two rows. It is all that is left of the
+        spring_weight: One over the snapshots between those two rows. It is all that is left of the
             smoothness term once a silent node's vectors take their best values, on the line.
     """
 
@@ -83,59 +87,76 @@ class Chain:
             dtype
         )
         last_row, last_seen = np.full((2, len(fresh)), -1)
-        self.earlier, self.stiffness = np.empty(len(self.vectors), int), np.empty(len(self.vectors))
+        self.earlier, self.spring_weight = (
+            np.empty(len(self.vectors), int),
+            np.empty(len(self.vectors)),
+        )
         for a, nodes in enumerate(active):
             rows = slice(*self.starts[a : a + 2])
             self.vectors[rows] = fresh[nodes]
-            self.earlier[rows], self.stiffness[rows] = last_row[nodes], 1 / (a - last_seen[nodes])
+            self.earlier[rows], self.spring_weight[rows] = (
+                last_row[nodes],
+                1 / (a - last_seen[nodes]),
+            )
             last_row[nodes], last_seen[nodes] = np.arange(rows.start, rows.stop), a
         numbers = np.flatnonzero(np.diff(self.starts)).tolist()
-        self.links = trainer.map(lambda a: Link(graphs, a, self), numbers)
-        trainer.map(lambda pair: self._find_triads(trainer.seed, *pair), pairwise(self.links))
+        self.snapshots = trainer.map(lambda a: SnapshotRanking(graphs, a, self), numbers)
+        trainer.map(lambda pair: self._find_triads(trainer.seed, *pair), pairwise(self.snapshots))
 
     def by_snapshot(self) -> list[np.ndarray]:
         """Each snapshot's rows."""
         return np.split(self.vectors, self.starts[1:-1])
 
-    def close(self, link: Link, beta: float, rate: float) -> float:
+    def close(self, snapshot: SnapshotRanking, beta: float, learning_rate: float) -> float:
         """A step on a snapshot's β₀ L_t, for its vectors and θ. Returns that loss."""
-        if link.triads is None:
+        if snapshot.triads is None:
             return 0.0
-        step = ClosureStep(link.triads, link.vectors, self.theta, beta, rate, Workers())
-        loss, self.theta = step.finish(len(link.vectors), THETA_MULTIPLIER)
+        step = ClosureStep(
+            snapshot.triads, [snapshot.vectors], [self.theta], beta, learning_rate, Workers()
+        )
+        loss, (self.theta,) = step.finish(len(snapshot.vectors), THETA_MULTIPLIER)
         return loss
 
-    def smooth(self, link: Link, beta: float, rate: float) -> float:
+    def smooth(self, snapshot: SnapshotRanking, beta: float, learning_rate: float) -> float:
         """A step on the springs from a snapshot's rows back in time. Returns their loss."""
-        rows = link.first, link.first + len(link.vectors)
-        return _smooth(*rows, self.vectors, self.earlier, self.stiffness, float(beta), rate)
+        rows = snapshot.first, snapshot.first + len(snapshot.vectors)
+        return _smooth(
+            *rows, self.vectors, self.earlier, self.spring_weight, float(beta), learning_rate
+        )
 
-    def _find_triads(self, seed: int, link: Link, following: Link) -> None:
-        if following.number != link.number + 1:
+    def _find_triads(
+        self, seed: int, snapshot: SnapshotRanking, following: SnapshotRanking
+    ) -> None:
+        if following.number != snapshot.number + 1:
             return
-        n, graph = len(link.vectors), link.graph
-        came_from = self.earlier[following.first :][: len(following.vectors)] - link.first
+        n, graph = len(snapshot.vectors), snapshot.graph
+        came_from = self.earlier[following.first :][: len(following.vectors)] - snapshot.first
         later_row, no_community = np.full((2, n), -1, dtype=np.int32)
         later_row[came_from[came_from >= 0]] = np.flatnonzero(came_from >= 0)
-        count, seed = len(link.weight), derive(seed, link.number)
+        count, seed = len(snapshot.weight), derive(seed, snapshot.number)
         found = sample_triads(graph, following.graph, later_row, no_community, 1.0, count, seed)
         # Bi-DNE divides the weights by the middle node's degree; DynamicTriad does not.
         found.c[:] *= np.bincount(graph.indices, graph.weight)[found.nodes[:, 2:]]
-        link.triads = found
+        snapshot.triads = found
 
 
 @kernel
 def _rank(
-    batch: Batch, u: np.ndarray, graph: Adjacency, weight: np.ndarray, margin: float, rate: float
+    batch: Batch,
+    u: np.ndarray,
+    graph: Adjacency,
+    weight: np.ndarray,
+    margin: float,
+    learning_rate: float,
 ) -> float:
-    """Where the hinge is open, ∂loss/∂d(i,j) = w and ∂loss/∂d(i,n) = −w."""
+    """Where the hinge is positive, ∂loss/∂d(i,j) = w and ∂loss/∂d(i,n) = −w."""
     loss, size = 0.0, len(batch.pair)
     for s in range(size):
         ahead = min(s + _AHEAD, size - 1)
         prefetch_row_write(u, batch.source[ahead])
         prefetch_row_write(u, batch.target[ahead])
         i, j, w = batch.source[s], batch.target[s], weight[batch.pair[s]]
-        strength = clip(TWO * rate * w, HALF)
+        strength = clip(TWO * learning_rate * w, HALF)
         for k in range(batch.negatives.shape[1]):
             prefetch_row_write(u, batch.negatives[ahead, k])
             n = batch.negatives[s, k]
@@ -160,13 +181,13 @@ def _smooth(
     stop: int,
     u: np.ndarray,
     earlier: np.ndarray,
-    stiffness: np.ndarray,
+    spring_weight: np.ndarray,
     beta: float,
-    rate: float,
+    learning_rate: float,
 ) -> float:
     loss = 0.0
     for row in range(start, stop):
         if earlier[row] >= 0:
-            loss += beta * stiffness[row] * distance(u, row, u, earlier[row])
-            pull(u, row, earlier[row], clip(2 * rate * beta * stiffness[row], 0.5))
+            loss += beta * spring_weight[row] * distance(u, row, u, earlier[row])
+            pull(u, row, earlier[row], clip(2 * learning_rate * beta * spring_weight[row], 0.5))
     return loss

@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from tne_numba.base.capabilities import Published
+from tne_numba.base.model import Updatable
 from tne_numba.base.params import FLAG, Rule, number, one_of
 from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.bidne.growth import Growth, count_growth
-from tne_numba.bidne.partitions import COMMUNITIES, Partitions, as_json
+from tne_numba.bidne.outlook import Outlook
+from tne_numba.bidne.partitions import COMMUNITIES, as_json, community_finder, lasting_labels
 from tne_numba.bidne.settings import Settings
 from tne_numba.bidne.training import Trained, Training
 from tne_numba.engine.trainer import Trainer, ensure_finite
@@ -20,6 +23,7 @@ from tne_numba.io.model_file import Saved
 
 PAPER = {
     "n_components": 48,
+    "n_negatives": 8,
     "alpha": 0.6,
     "gamma": 1.0,
     "beta_triad": 0.1,
@@ -31,25 +35,31 @@ PAPER = {
 }
 
 
-class BiDNE(SnapshotModel):
+class BiDNE(Outlook, Updatable, Published):
     """Bi-DNE (Complex & Intelligent Systems, 2024), causal and aligned by default.
+
+    `partial_fit` goes on with the snapshot boundaries of `fit`, and gives what one fit on all
+    events would. Events may still fall in the latest snapshot, which is then trained again; older
+    ones are refused. A model that is not causal trains all its snapshots again.
 
     Args:
         snapshots: A count of equal spans, a span such as "30D" or "4 steps", or a calendar unit
             such as "month". By default one for each given matrix or coarse tick, else 10.
         stride: From one snapshot's start to the next one's, if they are to overlap.
-        n_components: The length of a vector.
-        n_epochs: Passes over each snapshot; "auto" gives small ones more.
+        n_components: The embedding dimension.
+        n_epochs: Passes over each snapshot. "auto" gives small ones more, and trains a model that
+            is not causal until its loss has converged.
         n_negatives: Unlinked pairs drawn for each end of an edge.
-        learning_rate: The rate at a snapshot's first sample. It falls to 0 by the last.
+        learning_rate: Its value at a snapshot's first sample. It decays linearly to 0.
         batch_size: Samples in one kernel call.
         alpha: α, the weight of a pair across two communities; within one it is 1 − α.
             At 0.5, communities play no part.
         gamma: γ, the margin that unlinked pairs keep.
         beta_triad: β0, the weight of triadic closure; 0 switches it off.
         beta_growth: β1, the weight of the growth law; at 0 it is fitted but moves no vector.
-        communities: "louvain"; a dict or Series from id to community; a list of those, one for
-            each snapshot; or a function from a snapshot's sparse matrix to a label for each row.
+        communities: "louvain", which is run with the Leiden refinement; a dict or Series from id to
+            community; a list of those, one for each snapshot; or a function from a snapshot's
+            sparse matrix to a label for each row.
         causal: Whether each snapshot starts from the one before and reads nothing later. If not,
             as published, each starts at random and is trained with the next one in view, so
             snapshots cannot be compared, and `fade` and `smoothness` do not apply.
@@ -68,6 +78,7 @@ class BiDNE(SnapshotModel):
         omega_: ω, its power of the number of nodes.
         epsilon_: ε, its power of decay with time.
         loss_curve_: The mean loss of a sample in each epoch, averaged over the snapshots.
+        converged_: Whether the rule on the loss ended training; None if the epochs were fixed.
 
     Example:
         >>> from tne_numba.datasets import make_network
@@ -98,7 +109,7 @@ class BiDNE(SnapshotModel):
         stride: float | str | None = None,
         n_components: int = 48,
         n_epochs: int | str = "auto",
-        n_negatives: int = 8,
+        n_negatives: int = 16,
         learning_rate: float = 0.42,
         batch_size: int = 16384,
         alpha: float = 0.4,
@@ -108,8 +119,8 @@ class BiDNE(SnapshotModel):
         communities: Any = "louvain",
         causal: bool = True,
         slow_share: float = 1 / 3,
-        fade: float = 0.8,
-        smoothness: float = 0.015,
+        fade: float = 0.85,
+        smoothness: float = 0.05,
         growth_loss: str = "log",
         random_state: Any = 0,
         n_jobs: int | None = -1,
@@ -144,30 +155,6 @@ class BiDNE(SnapshotModel):
         """
         return cls(**{**PAPER, **params})
 
-    def partial_fit(self, events: Any, y: None = None) -> BiDNE:
-        """Add later events, in snapshots that go on as those of `fit` did.
-
-        The result is that of one fit on all events with these boundaries. Events may still fall in
-        the latest snapshot, which is then trained again; older ones are refused. A list of
-        matrices follows on from the last step. A retrospective model trains all snapshots again.
-        """
-        return self._partial_fit(events)
-
-    @property
-    def communities_(self) -> list[pd.Series]:
-        """For each snapshot, its active nodes' communities by id; −1 for none."""
-        check_is_fitted(self)
-        ids = (self.nodes_[self.graphs_.active(a)] for a in range(len(self._trained)))
-        return [
-            pd.Series(
-                trained.community,
-                pd.Index(nodes, name="node", tupleize_cols=False),
-                copy=True,
-                name="community",
-            )
-            for trained, nodes in zip(self._trained, ids, strict=True)
-        ]
-
     @property
     def growth_(self) -> pd.DataFrame:
         """The real and the fitted number of never-seen edges in each snapshot from 1 on."""
@@ -177,7 +164,7 @@ class BiDNE(SnapshotModel):
     def describe(self) -> dict[str, str]:
         """What was learned, by heading."""
         facts = super().describe()
-        groups = [len(np.unique(each.community[each.community >= 0])) for each in self._trained]
+        groups = [len(np.unique(labels[labels >= 0])) for labels in self._community_labels()]
         facts["communities"] = f"{min(groups):,} to {max(groups):,} in a snapshot"
         looking = "retrospective: each snapshot was trained with the next in view"
         facts["training"] = "causal" if self.causal else looking
@@ -190,6 +177,12 @@ class BiDNE(SnapshotModel):
             )
         return facts
 
+    def _community_labels(self) -> list[np.ndarray]:
+        if isinstance(self.communities, str) and self.communities == "louvain":
+            return super()._community_labels()
+        used = [each.community for each in self._trained]
+        return lasting_labels(self.communities, self.graphs_, used)
+
     def _fit(self, events: Events, trainer: Trainer) -> None:
         self.graphs_ = self._cut(events)
         self._train(trainer, [], None)
@@ -199,9 +192,10 @@ class BiDNE(SnapshotModel):
         self._train(trainer, self._trained[:first] if self.causal else [], self._growth)
 
     def _train(self, trainer: Trainer, done: list[Trained], earlier: Growth | None) -> None:
-        settings = Settings.of(self)
-        partitions = Partitions(self.communities, self.events_, len(self.graphs_))
-        trained, growth = Training(self.graphs_, partitions, settings, trainer, done, earlier).run()
+        labels = community_finder(self.communities, self.graphs_)
+        training = Training(self.graphs_, done, labels, Settings.of(self), trainer)
+        trained, growth = training.run(earlier)
+        self.converged_ = training.converged
         self._keep([each.vectors for each in trained])
         self._learned(trained, growth)
 
@@ -233,6 +227,7 @@ class BiDNE(SnapshotModel):
             "losses": np.concatenate(losses),
             "theta": np.stack(theta),
             "law": np.stack(law),
+            "converged": self.converged_,
             "growth": np.stack([self._growth.edges, self._growth.affinity]),
         }
 
@@ -249,5 +244,5 @@ class BiDNE(SnapshotModel):
         growth = count_growth(self.graphs_, self.growth_loss == "log")
         growth.edges, growth.affinity = saved.array("growth", np.float64, (2, count - 1))
         saved.require((growth.nodes[growth.reached()] > 1).all(), "growth")
-        growth.law = law[-1]
+        growth.law, self.converged_ = law[-1], saved.value("converged", bool | None)
         self._learned(list(map(Trained, self._vectors, community, losses, theta, law)), growth)

@@ -14,25 +14,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tne_numba.bidne.layout import part_distance
-from tne_numba.bidne.loss import affinity
-from tne_numba.engine.jit import kernel
 from tne_numba.graph.snapshots import Snapshots
 
 START = np.array([0.0, 1.0, 1.0])  # log φ, ω, ε
 # κ. As n grows with a, the data hardly tell ω from ε, so a weak prior holds both near 1.
 _PRIOR = np.array([0.0, 0.003, 0.003])
-
-
-@kernel
-def mean_affinity(
-    vectors: np.ndarray, source: np.ndarray, target: np.ndarray, width: int, stretch: float
-) -> float:
-    """s, the mean of σ(−d / stretch) over some edges, with d over the first `width` columns."""
-    total = 0.0
-    for e in range(len(source)):
-        total += affinity(part_distance(vectors, source[e], target[e], 0, width) / stretch)[0]
-    return total / max(len(source), 1)
+_GROUP_EVENTS = 2_000_000
 
 
 @dataclass
@@ -40,7 +27,7 @@ class Growth:
     """The law, and the steps from snapshot a to a + 1 that it is fitted to, an entry for each.
 
     Attributes:
-        nodes: n(a).
+        nodes: n(a). Like `pairs`, it may go on to the last snapshot.
         pairs: e(a).
         real: Δe(a) = e(a + 1) − e(a).
         edges: m(a), the number of edges in snapshot a itself.
@@ -77,7 +64,7 @@ class Growth:
 
     def edge_gradient(self, step: int) -> tuple[float, float]:
         """The step's loss ρ², and ∂(m·ρ²)/∂σ(−d) = 2ρ · ∂ρ/∂ log Δe′ / s for each of its edges."""
-        if step not in self.reached():
+        if not self.affinity[step]:
             return 0.0, 0.0
         (rho,), (slope,) = self.residuals(np.array([step]))
         return rho**2, 2 * rho * slope / self.affinity[step]
@@ -121,9 +108,14 @@ class Growth:
 def count_growth(graphs: Snapshots, logarithmic: bool) -> Growth:
     """The counts n, e and Δe of each step, with the law yet to be fitted."""
     events = graphs.events
-    keys = np.minimum(events.source, events.target).astype(np.int64) * events.n_nodes
-    keys += np.maximum(events.source, events.target)
-    debuts = np.flatnonzero(~pd.Index(keys).duplicated())
-    pairs = np.searchsorted(debuts, graphs.stretches[:, 1])
+    # Pairs are hashed a group at a time, which bounds the table's size and each call's time.
+    n_groups = min(len(events) // _GROUP_EVENTS + 1, 256)
+    group = ((events.source ^ events.target) % n_groups).astype(np.uint8)
+    pairs = np.zeros(len(graphs), dtype=np.int64)
+    for number in range(n_groups):
+        members = np.flatnonzero(group == number)
+        i, j = events.source[members], events.target[members]
+        keys = np.minimum(i, j).astype(np.int64) * events.n_nodes + np.maximum(i, j)
+        pairs += np.searchsorted(members[~pd.Index(keys).duplicated()], graphs.stretches[:, 1])
     edges, mean = np.zeros((2, len(graphs) - 1))
-    return Growth(graphs.n_seen[:-1], pairs[:-1], np.diff(pairs), edges, mean, START, logarithmic)
+    return Growth(graphs.n_seen, pairs, np.diff(pairs), edges, mean, START, logarithmic)

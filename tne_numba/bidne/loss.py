@@ -13,13 +13,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tne_numba.engine.adjacency import Adjacency, position
 from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.rows import add_scaled, dot
-from tne_numba.engine.scalars import ONE, ZERO, clip, sigmoid, softplus
+from tne_numba.engine.rows import add_scaled, distance, dot, pull, pull_toward
+from tne_numba.engine.scalars import HALF, ONE, TWO, ZERO, clip, sigmoid, softplus
 
 # The community hinge: linked nodes draw together, and unlinked ones keep a margin.
 #
 #     L_c = Σ_pairs max(0, ξ_ij · g_ij · d(i,j) + γ)        g = +1 if linked, −1 if not
+
+
+class Hinge(NamedTuple):
+    """The constants of L_c in one snapshot. The published model has weights and `scale` of 1."""
+
+    weight: np.ndarray  # of each linked pair, and of the negatives drawn for it
+    counted: np.ndarray  # bool: whether the growth law reads that pair
+    community: np.ndarray  # int32, for each row
+    graph: Adjacency  # among the active nodes, which are the first rows
+    n_negatives: int
+    skip_linked: bool  # whether a negative that turns out to be linked is passed over
+    alpha: float
+    gamma: float
+    scale: float  # multiplies the margin γ
 
 
 @inline
@@ -33,6 +48,62 @@ def hinge(d: float, g: float, xi: float, gamma: float) -> tuple[float, float]:
     """The loss max(0, ξ·g·d + γ) of one pair, and grad_d: ξ·g where that is positive, else 0."""
     loss = xi * g * d + gamma
     return (ZERO, ZERO) if loss <= ZERO else (loss, xi * g)
+
+
+@inline
+def linked_step(
+    u: np.ndarray,
+    term: Hinge,
+    pair: int,
+    i: int,
+    j: int,
+    grad_affinity: float,
+    learning_rate: float,
+) -> float:
+    """An SGD step on a linked pair; returns its hinge loss. The growth law adds to its grad_d."""
+    d = distance(u, i, u, j)
+    xi = influence(term.community, i, j, term.alpha)
+    loss, grad_d = hinge(d, ONE, xi, term.scale * term.gamma)
+    grad_d *= term.weight[pair]
+    if term.counted[pair]:
+        grad_d += grad_affinity * affinity(d / term.scale)[1]
+    spring_step(u, term, i, j, grad_d, learning_rate)
+    return term.weight[pair] * loss
+
+
+@inline
+def unlinked_step(
+    u: np.ndarray, term: Hinge, pair: int, i: int, n: int, learning_rate: float
+) -> float:
+    """An SGD step on node i and a negative n, drawn for its linked `pair`; returns the loss."""
+    d = distance(u, i, u, n)
+    xi = influence(term.community, i, n, term.alpha)
+    loss, grad_d = hinge(d, -ONE, xi, term.scale * term.gamma)
+    if loss == ZERO or (term.skip_linked and position(term.graph, i, n) >= 0):
+        return ZERO
+    spring_step(u, term, i, n, term.weight[pair] * grad_d, learning_rate)
+    return term.weight[pair] * loss
+
+
+@inline
+def spring_step(
+    u: np.ndarray, term: Hinge, i: int, j: int, grad_d: float, learning_rate: float
+) -> None:
+    """u_i −= learning rate · grad_d · 2(u_i − u_j), and the reverse for j. A silent end stays.
+
+    At a strength of ½ the two ends meet, so the gradient is clipped there.
+    """
+    strength = clip(TWO * learning_rate * grad_d, HALF)
+    if is_active(term, max(i, j)):
+        pull(u, i, j, strength)
+    else:
+        pull_toward(u, min(i, j), u, max(i, j), strength)
+
+
+@inline
+def is_active(term: Hinge, i: int) -> bool:
+    """Whether row i has an edge in the snapshot. If not, its vector is a constant."""
+    return i < len(term.graph.indptr) - 1
 
 
 # Triadic closure: a common neighbour k may introduce i and j.
@@ -56,9 +127,9 @@ class Triads(NamedTuple):
 
 @kernel
 def project(start: int, stop: int, u: np.ndarray, theta: np.ndarray, z: np.ndarray) -> None:
-    """z = θ·u for a range of rows. `theta` is a matrix of one row."""
+    """Add θ·u to z for a range of rows. `theta` is a matrix of one row."""
     for i in range(start, stop):
-        z[i] = dot(u, i, theta, 0)
+        z[i] += dot(u, i, theta, 0)
 
 
 @inline
@@ -131,3 +202,37 @@ def affinity(d: float) -> tuple[float, float]:
     """An edge's σ(−d), and its derivative −σ(−d)·(1 − σ(−d)) in d."""
     near = sigmoid(-d)
     return near, -near * (ONE - near)
+
+
+@kernel
+def mean_affinity(u: np.ndarray, source: np.ndarray, target: np.ndarray, scale: float) -> float:
+    """s, the mean of σ(−d / scale) over some edges."""
+    total = 0.0
+    for e in range(len(source)):
+        total += affinity(distance(u, source[e], u, target[e]) / scale)[0]
+    return total / max(len(source), 1)
+
+
+# Smoothness, which the default adds: a node with N_i neighbours is held to its previous vector.
+#
+#     L_s = Σ_i λ · N_i · ‖u_i − u′_i‖²
+
+
+@kernel
+def smoothness_step(
+    start: int,
+    stop: int,
+    u: np.ndarray,
+    previous: np.ndarray,
+    rows: np.ndarray,
+    graph: Adjacency,
+    smoothness: float,
+    learning_rate: float,
+) -> float:
+    """A spring with grad_d = λ·N_i from u_i to the constant u′_i = `previous[rows[i]]`."""
+    total = 0.0
+    for i in range(start, stop):
+        grad_d = smoothness * (graph.indptr[i + 1] - graph.indptr[i])
+        total += grad_d * distance(u, i, previous, rows[i])
+        pull_toward(u, i, previous, rows[i], clip(2 * learning_rate * grad_d, 1.0))
+    return total

@@ -1,7 +1,8 @@
-"""One snapshot's share of L = Σ_a L_c + β0·L_t + β1·L_m, as SGD steps.
+"""One snapshot's share of the loss, as SGD steps on the engine.
 
-The hinge and the growth law are springs between two rows, and run in the engine's blocks. Closure
-runs beside them on z = θ·u. Derived in docs/gradients/bidne.md, "From formula to kernel".
+The hinge and the growth law are springs between two rows, and run in the engine's blocks. The
+parts of a vector train side by side, and closure beside them. See docs/gradients/bidne.md,
+"From formula to kernel".
 """
 
 from __future__ import annotations
@@ -12,169 +13,178 @@ from typing import NamedTuple
 import numpy as np
 
 from tne_numba.bidne.closure import ClosureStep
-from tne_numba.bidne.growth import Growth, mean_affinity
-from tne_numba.bidne.layout import SLOW_MARGIN, part_distance, part_pull
-from tne_numba.bidne.loss import affinity, hinge, influence
-from tne_numba.bidne.sampling import Pairs, SnapshotData
+from tne_numba.bidne.growth import Growth
+from tne_numba.bidne.loss import (
+    Hinge,
+    is_active,
+    linked_step,
+    mean_affinity,
+    smoothness_step,
+    unlinked_step,
+)
+from tne_numba.bidne.sampling import LinkedPairs, SnapshotData
 from tne_numba.bidne.settings import Settings
-from tne_numba.engine.adjacency import Adjacency, position
-from tne_numba.engine.jit import inline, kernel
-from tne_numba.engine.rows import distance, prefetch_row_write, pull_toward
-from tne_numba.engine.scalars import ONE, TWO, ZERO, clip
-from tne_numba.engine.schedule import Batch, Partition
-from tne_numba.engine.trainer import Epoch, Objective, Trainer
+from tne_numba.engine.jit import kernel
+from tne_numba.engine.random import derive
+from tne_numba.engine.rows import distance, prefetch_row_write
+from tne_numba.engine.scalars import ONE
+from tne_numba.engine.schedule import Batch, Partition, Schedule, count_parts
+from tne_numba.engine.simd import prefetch
+from tne_numba.engine.trainer import Epoch, Objective, SgdPass
+from tne_numba.engine.workers import Workers
 
-THETA_MULTIPLIER = 100.0  # θ follows the mean gradient of a pair, at this multiple of the rate
-_AHEAD = 4  # samples between fetching rows and using them
+THETA_MULTIPLIER = 100.0  # θ follows the mean gradient of a pair, at this times the learning rate
+_MIN_BLOCKED_PAIRS = 150_000  # with fewer, blocks are too short to be worth a thread's waking
+_AHEAD = 6  # samples between prefetching rows and using them
 
 
 @dataclass
 class Shared:
     """The parameters that belong to no node."""
 
-    theta: np.ndarray  # a matrix of one padded row
+    theta: list[np.ndarray]  # for each part, a matrix of one padded row
     growth: Growth
 
 
-class Anchors(NamedTuple):
-    """What `smoothness` holds a snapshot's first rows to: row i to `vectors[rows[i]]`."""
+class Previous(NamedTuple):
+    """Where smoothness holds a snapshot's first rows: row i of a part at `parts[p][rows[i]]`."""
 
-    vectors: np.ndarray
+    parts: list[np.ndarray]
     rows: np.ndarray
 
 
-class Part(NamedTuple):
-    """The constants of the hinge on the columns `first:last`."""
+class PartObjective(Objective):
+    """The springs on one part `u` of the vectors. An epoch takes each pair `repeats` times.
 
-    first: int
-    last: int
-    weight: np.ndarray  # of each pair
-    n_negatives: int
-    any_node: bool  # whether linked nodes too are negatives
-    alpha: float
-    gamma: float
-    scale: float  # of the margin, and of the distances that the growth law reads
-    grad_affinity: float  # the growth law's ∂L/∂σ(−d) for a counted edge
+    Attributes:
+        grad_affinity: The growth law's ∂L/∂σ(−d) for each edge that it counts.
+        decay: How much the learning rate falls from one sample to the next.
+    """
+
+    def __init__(self, u: np.ndarray, pairs: LinkedPairs, repeats: int) -> None:
+        self.u, self.hinge, self.grad_affinity, self.decay = u, pairs.hinge, 0.0, 0.0
+        n, size = len(u), len(pairs.source)
+        n_parts = count_parts(n, size // 2) if size >= _MIN_BLOCKED_PAIRS else 1
+        self.schedule = Schedule(
+            pairs.source,
+            pairs.target,
+            n,
+            1,
+            noise=np.ones(n),
+            both_ways=pairs.both_ways,
+            repeats=repeats,
+            n_parts=n_parts,
+        )
+
+    def start(self, workers: Workers, epoch: Epoch, seed: int, batch_size: int) -> SgdPass:
+        """Queue an epoch's blocks."""
+        self.decay = (epoch.first_rate - epoch.last_rate) / max(self.schedule.n_samples, 1)
+        return SgdPass(workers, self, Partition(self.schedule, seed), epoch, batch_size)
+
+    def step(self, batch: Batch, learning_rate: float, shared: np.ndarray) -> float:
+        if self.schedule.ways == 1:  # the samples are shuffled, so each starts from a random end
+            batch.source[::2], batch.target[::2] = batch.target[::2], batch.source[::2].copy()
+        size, real = len(batch.pair), self.u.dtype.type
+        rates = real(learning_rate) - real(self.decay) * np.arange(size, dtype=real)
+        return sgd_step(batch, self.u, self.hinge, real(self.grad_affinity), rates)
 
 
-class SnapshotObjective(Objective):
-    """Trains `vectors`, the rows of a snapshot's data, in place.
+@kernel
+def sgd_step(
+    batch: Batch, u: np.ndarray, term: Hinge, grad_affinity: float, learning_rates: np.ndarray
+) -> float:
+    """For each sample: the linked pair (i, j), and then i's negatives.
+
+    A sample draws one new negative and shares the others with the samples just before it, so
+    their rows are in the cache already.
+    """
+    total, size = 0.0, len(batch.pair)
+    reach = term.scale * term.gamma / min(term.alpha, ONE - term.alpha)  # beyond it, no loss
+    for s in range(size):
+        ahead = min(s + _AHEAD, size - 1)
+        prefetch_row_write(u, batch.source[ahead])
+        prefetch_row_write(u, batch.target[ahead])
+        prefetch_row_write(u, batch.negatives[ahead, 0])
+        prefetch(term.weight, batch.pair[ahead])
+
+        i, j, pair = batch.source[s], batch.target[s], batch.pair[s]
+        learning_rate = learning_rates[s]
+        total += linked_step(u, term, pair, i, j, grad_affinity, learning_rate)
+        for k in range(term.n_negatives if is_active(term, i) else 0):
+            n = batch.negatives[max(s - k, 0), 0]
+            if n >= 0 and distance(u, i, u, n) < reach and n != i:
+                total += unlinked_step(u, term, pair, i, n, learning_rate)
+    return total
+
+
+class SnapshotObjective:
+    """Trains one snapshot's vectors in place.
 
     Args:
-        step_number: The entry of the growth law that the snapshot's counted edges stand for.
+        data: Its training data.
+        parts: For each part of the vectors, the rows of `data.nodes`.
+        previous: The returning nodes' vectors before this snapshot.
+        shared: θ and the growth law, which it trains too.
+        step: The entry of the growth law that the counted edges stand for.
+        repeats: How many times an epoch takes each pair.
     """
 
     def __init__(
         self,
         data: SnapshotData,
-        vectors: np.ndarray,
-        anchors: Anchors,
-        common: Shared,
-        step_number: int,
+        parts: list[np.ndarray],
+        previous: Previous,
+        shared: Shared,
+        step: int,
+        repeats: int,
         settings: Settings,
     ) -> None:
-        self.data, self.vectors, self.anchors = data, vectors, anchors
-        self.common, self.step_number, self.settings = common, step_number, settings
-        self._growth_loss = self._growth_slope = 0.0
-
-    def run_epoch(self, trainer: Trainer, epoch: Epoch, seed: int) -> float:
-        """One epoch on every term; returns the mean loss of a sample."""
-        data, common, settings = self.data, self.common, self.settings
-        self.measure_growth()
-        learning_rate = (epoch.first_rate + epoch.last_rate) / 2
-        closure = ClosureStep(
-            data.triads, self.vectors, common.theta, settings.beta_triad, learning_rate, trainer
-        )
-        loss = trainer.sgd_pass(self, Partition(data.schedule, seed), epoch, settings.batch_size)
-        closure_loss, common.theta = closure.finish(data.pairs.n_active, THETA_MULTIPLIER)
-        loss += closure_loss + self._growth_loss
-        if smoothness := float(settings.smoothness):
-            args = self.vectors, self.anchors, data.pairs.graph, smoothness, learning_rate
-            loss += sum(trainer.ranges(smooth_step, len(self.anchors.rows), *args))
-        return loss / max(data.schedule.n_samples, 1)
-
-    def step(self, batch: Batch, learning_rate: float, shared: np.ndarray) -> float:
-        u, pairs, settings = self.vectors, self.data.pairs, self.settings
-        real, split, width = u.dtype.type, pairs.split, u.shape[1]
-        alpha, gamma, growth = real(settings.alpha), real(settings.gamma), real(self._growth_slope)
-        today, many = pairs.current.astype(u.dtype), batch.negatives.shape[1]
-        if split:
-            parts = [
-                Part(
-                    0, split, pairs.lasting, 1, pairs.dense, alpha, gamma, real(SLOW_MARGIN), growth
-                ),
-                Part(split, width, today, many, False, real(0.5), gamma, real(1), real(0)),
-            ]
-        else:
-            parts = [Part(0, width, today, many, False, alpha, gamma, real(1), growth)]
-        return sum(spring_step(batch, u, pairs, part, real(learning_rate)) for part in parts)
+        self.data, self.parts, self.previous = data, parts, previous
+        self.shared, self.step, self.repeats, self.settings = shared, step, repeats, settings
+        self.springs = [
+            PartObjective(*each, repeats) for each in zip(parts, data.parts, strict=True)
+        ]
+        self._growth_loss = 0.0
 
     def measure_growth(self) -> None:
-        """Fit the law to the vectors as they are, and see what it then asks of each edge."""
-        growth, count, beta = self.common.growth, self.data.n_counted, self.settings.beta_growth
-        self._growth_loss = self._growth_slope = 0.0
-        if count:
-            growth.edges[self.step_number] = count
-            split = self.data.pairs.split
-            read = (split, float(SLOW_MARGIN)) if split else (self.vectors.shape[1], 1.0)
-            mean = mean_affinity(self.vectors, *self.data.measured, *read)
-            growth.affinity[self.step_number] = mean
-            growth.learn()
-            loss, slope = growth.edge_gradient(self.step_number)
-            self._growth_loss, self._growth_slope = 2 * beta * count * read[1] * loss, beta * slope
+        """The growth law's forward pass, from the vectors as they are to s."""
+        if self.data.n_counted:
+            growth, ends = self.shared.growth, self.data.measured
+            growth.edges[self.step] = self.data.n_counted
+            growth.affinity[self.step] = mean_affinity(self.parts[0], *ends, self.settings.scale)
 
+    def growth_backward(self) -> None:
+        """Its backward pass, from the loss to each edge's σ(−d). Later epochs use the result."""
+        if self.data.n_counted:
+            loss, grad_affinity = self.shared.growth.edge_gradient(self.step)
+            beta = self.settings.beta_growth
+            samples = self.springs[0].schedule.ways * self.data.n_counted
+            self._growth_loss = samples * beta * self.settings.scale * loss
+            self.springs[0].grad_affinity = beta * grad_affinity
 
-@kernel
-def spring_step(
-    batch: Batch, u: np.ndarray, pairs: Pairs, part: Part, learning_rate: float
-) -> float:
-    """For each edge (i, j): its spring, from the hinge and the growth law, then i's negatives."""
-    total, size, n_active = 0.0, len(batch.pair), pairs.n_active
-    first, last, margin = part.first, part.last, part.scale * part.gamma
-    for s in range(size):
-        _prefetch(batch, min(s + _AHEAD, size - 1), u, pairs)
-        i, j, pair = batch.source[s], batch.target[s], batch.pair[s]
-        d, weight = part_distance(u, i, j, first, last), part.weight[pair]
-        loss, grad_d = hinge(d, ONE, influence(pairs.community, i, j, part.alpha), margin)
-        grad_d *= weight
-        if pairs.counted[pair]:
-            grad_d += part.grad_affinity * affinity(d / part.scale)[1]
-        part_pull(u, i, j, first, last, n_active, TWO * learning_rate * grad_d)
-        for k in range(part.n_negatives if weight > ZERO and i < n_active else 0):
-            n = batch.negatives[s, k]
-            d = part_distance(u, i, max(n, 0), first, last)
-            apart, grad_d = hinge(
-                d, -ONE, influence(pairs.community, i, max(n, 0), part.alpha), margin
-            )
-            if n >= 0 and apart > ZERO and (part.any_node or position(pairs.graph, i, n) < 0):
-                part_pull(u, i, n, first, last, n_active, TWO * learning_rate * weight * grad_d)
-                loss += apart
-        total += weight * loss
-    return total
+    def run_epoch(self, workers: Workers, epoch: Epoch, seed: int) -> float:
+        """One epoch on every term; returns the loss of one pass, over the number of samples."""
+        data, shared, settings = self.data, self.shared, self.settings
+        learning_rate = (epoch.first_rate + epoch.last_rate) / 2
+        loss = self._growth_loss + self.smooth(workers, learning_rate)
+        closure = ClosureStep(
+            data.triads, self.parts, shared.theta, settings.beta_triad, learning_rate, workers
+        )
+        seed = derive(seed, epoch.number)
+        passes = [
+            part.start(workers, epoch, seed ^ k, settings.batch_size)
+            for k, part in enumerate(self.springs)
+        ]
+        loss += sum(running.finish() for running in passes) / self.repeats
+        closure_loss, shared.theta = closure.finish(len(data.community), THETA_MULTIPLIER)
+        return (loss + closure_loss) / max(self.springs[0].schedule.n_samples // self.repeats, 1)
 
-
-@kernel
-def smooth_step(
-    start: int,
-    stop: int,
-    u: np.ndarray,
-    anchors: Anchors,
-    graph: Adjacency,
-    smoothness: float,
-    rate: float,
-) -> float:
-    """The loss λ·N_i·‖u_i − u′_i‖² of a node with N_i neighbours and its earlier self: a spring."""
-    total = 0.0
-    for i in range(start, stop):
-        grad_d = smoothness * (graph.indptr[i + 1] - graph.indptr[i])
-        total += grad_d * distance(u, i, anchors.vectors, anchors.rows[i])
-        pull_toward(u, i, anchors.vectors, anchors.rows[i], clip(2 * rate * grad_d, 1.0))
-    return total
-
-
-@inline
-def _prefetch(batch: Batch, s: int, u: np.ndarray, pairs: Pairs) -> None:
-    prefetch_row_write(u, batch.source[s])
-    prefetch_row_write(u, batch.target[s])
-    for k in range(batch.negatives.shape[1] if pairs.current[batch.pair[s]] else 1):
-        prefetch_row_write(u, batch.negatives[s, k])
+    def smooth(self, workers: Workers, learning_rate: float) -> float:
+        """One step on the smoothness term for all of an epoch's passes; returns its loss."""
+        loss, rows, smoothness = 0.0, self.previous.rows, float(self.settings.smoothness)
+        if smoothness and len(rows):
+            for part, previous in zip(self.springs, self.previous.parts, strict=True):
+                length = learning_rate * self.repeats
+                args = part.u, previous, rows, part.hinge.graph, smoothness, length
+                loss += sum(workers.ranges(smoothness_step, len(rows), *args, grain=32768))
+        return loss

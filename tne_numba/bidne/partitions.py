@@ -1,8 +1,8 @@
-"""Each snapshot's communities: Louvain's, or the user's own."""
+"""The communities that training uses: found by the Leiden method, or the user's own."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,16 @@ import pandas as pd
 from scipy import sparse
 
 from tne_numba.base.params import Rule
+from tne_numba.changes.communities import track_communities
+from tne_numba.engine.adjacency import adjacency
 from tne_numba.errors import InputError
-from tne_numba.graph.communities import louvain
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts
+from tne_numba.graph.leiden import leiden
+from tne_numba.graph.snapshots import Snapshots
 
+# From a snapshot's number and matrix to an int32 community for each active node; −1 for none.
+Finder = Callable[[int, sparse.csr_array], np.ndarray]
 UNSAVED = "unsaved function"  # stands for the user's function in a model file
 
 
@@ -35,43 +40,56 @@ COMMUNITIES = Rule(
 )
 
 
-class Partitions:
-    """Gives the communities that the parameter `communities` asks for."""
+def community_finder(communities: Any, graphs: Snapshots) -> Finder:
+    """The function that gives what the parameter `communities` asks for."""
+    events = graphs.events
+    if _is_partition(communities):
+        fixed = _by_row(communities, events)
+        return lambda a, graph: fixed[graphs.active(a)]
+    if callable(communities):
+        return lambda a, graph: _called(communities, graph)
+    if communities == UNSAVED:
+        raise InputError(
+            "this model's communities came from a function, which no file can hold: "
+            "give it again with set_params(communities=...)"
+        )
+    if isinstance(communities, str):
+        return lambda a, graph: _detected(graph)
+    if len(communities) < len(graphs):
+        raise InputError(
+            f"communities lists {len(communities)} partitions for {len(graphs)} snapshots"
+        )
+    return lambda a, graph: _by_row(communities[a], events)[graphs.active(a)]
 
-    def __init__(self, communities: Any, events: Events, n_snapshots: int) -> None:
-        self.communities, self.events = communities, events
-        self.fixed = self._by_row(communities) if _is_partition(communities) else None
-        if isinstance(communities, list | tuple) and len(communities) < n_snapshots:
-            raise InputError(
-                f"communities lists {len(communities)} partitions for {n_snapshots} snapshots"
-            )
-        if isinstance(communities, str) and communities == UNSAVED:
-            raise InputError(
-                "this model's communities came from a function, which no file can hold: "
-                "give it again with set_params(communities=...)"
-            )
 
-    def find(self, a: int, nodes: np.ndarray, graph: sparse.csr_array, seed: int) -> np.ndarray:
-        """An int32 community for each of snapshot a's active nodes; −1 for none."""
-        if isinstance(self.communities, str) or not len(nodes):
-            return louvain(graph, seed)
-        if self.fixed is not None:
-            return self.fixed[nodes]
-        if not callable(self.communities):
-            return self._by_row(self.communities[a])[nodes]
-        labels = self.communities(graph.copy())
-        listed = isinstance(labels, list | tuple | np.ndarray | pd.Series)
-        if not listed or len(labels) != len(nodes) or not all(map(pd.api.types.is_scalar, labels)):
-            raise InputError("the communities function must return a label for each matrix row")
-        return _codes(labels)
+def lasting_labels(communities: Any, graphs: Snapshots, used: list[np.ndarray]) -> list[np.ndarray]:
+    """The user's communities, which training `used`, with numbers that last over time."""
+    if _is_partition(communities):
+        return used
+    return list(track_communities(graphs, given=used.__getitem__))
 
-    def _by_row(self, partition: Any) -> np.ndarray:
-        rows = self.events.index.find(partition.keys())
-        if not (rows >= 0).any():
-            raise InputError("communities names none of the network's nodes")
-        community = np.full(self.events.n_nodes, -1, dtype=np.int32)
-        community[rows[rows >= 0]] = _codes([label for _, label in partition.items()])[rows >= 0]
-        return community
+
+def _detected(graph: sparse.csr_array) -> np.ndarray:
+    """Those of this snapshot alone. Steadier ones would hold back a node that has just moved."""
+    scaled = np.maximum(graph.data / graph.data.max(), 1e-20, dtype=np.float32)  # sums stay finite
+    return leiden(adjacency(graph)._replace(weight=scaled))
+
+
+def _called(function: Callable[[sparse.csr_array], Any], graph: sparse.csr_array) -> np.ndarray:
+    labels = function(graph.copy())
+    listed = isinstance(labels, list | tuple | np.ndarray | pd.Series)
+    if not listed or len(labels) != graph.shape[0] or not all(map(pd.api.types.is_scalar, labels)):
+        raise InputError("the communities function must return a label for each matrix row")
+    return _codes(labels)
+
+
+def _by_row(partition: Any, events: Events) -> np.ndarray:
+    rows = events.index.find(partition.keys())
+    if not (rows >= 0).any():
+        raise InputError("communities names none of the network's nodes")
+    community = np.full(events.n_nodes, -1, dtype=np.int32)
+    community[rows[rows >= 0]] = _codes([label for _, label in partition.items()])[rows >= 0]
+    return community
 
 
 def as_json(communities: Any) -> Any:

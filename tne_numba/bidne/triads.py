@@ -10,6 +10,7 @@ from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.random import below
 
 MAX_MIDDLES = 8  # common neighbours kept for a pair that closes
+_DRAWS_A_CALL = 16384  # so that Ctrl-C is heard
 _MAX_SCAN = 256  # neighbours looked through to find them, so that two hubs cost no more
 
 
@@ -29,17 +30,22 @@ def sample_triads(
     each node's row in `after`, or −1.
     """
     room = count + count // 2 + MAX_MIDDLES
-    nodes, ties = np.empty((room, 3), np.int32), np.empty((room, 2), np.float32)
-    found = Triads(nodes, ties, np.zeros(count + 1, np.int32), np.empty(count, bool))
+    nodes, c = np.empty((room, 3), np.int32), np.empty((room, 2), np.float32)
+    found = Triads(nodes, c, np.zeros(count + 1, np.int32), np.empty(count, bool))
     row = np.repeat(np.arange(len(community), dtype=np.int32), np.diff(before.indptr))
     degree = np.bincount(row, before.weight, len(community)).astype(np.float64)
-    n = _draw(before, row, degree, after, later_row, community, float(alpha), seed, found)
+    args, n = (before, row, degree, after, later_row, community, float(alpha), seed, found), 0
+    for start in range(0, count, _DRAWS_A_CALL):
+        n = _draw(start, min(start + _DRAWS_A_CALL, count), n, *args)
     size = found.bounds[n]
-    return Triads(nodes[:size], ties[:size], found.bounds[: n + 1], found.closes[:n])
+    return Triads(nodes[:size], c[:size], found.bounds[: n + 1], found.closes[:n])
 
 
 @kernel
 def _draw(
+    start: int,
+    stop: int,
+    n_pairs: int,
     before: Adjacency,
     row: np.ndarray,
     degree: np.ndarray,
@@ -50,9 +56,9 @@ def _draw(
     seed: int,
     found: Triads,
 ) -> int:
-    n_pairs = t = 0
-    n_draws = len(found.closes)
-    for draw in range(n_draws):
+    """Add the draws `start:stop` to the `n_pairs` found so far; return the new number."""
+    t = int(found.bounds[n_pairs])
+    for draw in range(start, stop):
         e_i = below(seed, 2 * draw, len(row))
         k = row[e_i]
         others = before.indptr[k + 1] - before.indptr[k] - 1

@@ -82,6 +82,13 @@ class Snapshots:
         row[active] = np.arange(len(active))
         return _symmetric(row[source], row[target], weight, len(active))
 
+    def local_rows(self, a: int, rows: np.ndarray) -> np.ndarray:
+        """Where each of these rows of all nodes stands in `local(a)`; −1 if it is silent there."""
+        active = self.active(a)
+        place = np.searchsorted(active, rows).astype(np.int32)
+        place[np.append(active, -1)[place] != rows] = -1
+        return place
+
     def edges(self, a: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Snapshot a's distinct pairs i < j in order, as rows of all nodes, and their weights."""
         i, j, weight = upper_triangle(self.local(a))

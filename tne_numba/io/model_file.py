@@ -21,6 +21,7 @@ from tne_numba.graph.ids import id_array, id_texts
 from tne_numba.graph.order import chunks
 from tne_numba.graph.reading import Reading
 from tne_numba.io.atomic import replacing
+from tne_numba.io.disk_array import DiskArray
 
 FORMAT, VERSION = "tne-numba model", 2
 Shape = tuple[int | None, ...]
@@ -33,7 +34,9 @@ def write_model(
     flat: dict[str, Any] = {}
     for name, value in state.items():
         flat |= _flatten(name, value) if isinstance(value, Events) else {name: value}
-    arrays: dict[str, Any] = {k: v for k, v in flat.items() if isinstance(v, np.ndarray)}
+    arrays: dict[str, Any] = {
+        k: v for k, v in flat.items() if isinstance(v, np.ndarray | DiskArray)
+    }
     header = {
         "format": FORMAT,
         "version": VERSION,

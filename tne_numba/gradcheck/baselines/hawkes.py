@@ -89,7 +89,7 @@ def _with_growth(u: np.ndarray) -> Hawkes:
     objective = Dynamics(events, u, H, K, BETA)
     objective.growth.law = LAW
     objective.measure(Schedule(events.source, events.target, toy.N_NODES, K))
-    objective.assign()
+    objective.backward()
     return objective
 
 

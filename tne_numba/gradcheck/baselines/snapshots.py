@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from tne_numba.baselines.tne import Factorisation
-from tne_numba.baselines.triad_terms import THETA_MULTIPLIER, Chain
+from tne_numba.baselines.triad_terms import THETA_MULTIPLIER, TriadModel
 from tne_numba.engine import Batch, Trainer, padded
 from tne_numba.gradcheck.baselines import toy
 from tne_numba.gradcheck.baselines.toy import EVENTS, gap, logistic
@@ -75,25 +75,25 @@ def smoothness_loss(u: np.ndarray) -> float:
     return BETA * total
 
 
-def _chain() -> Chain:
-    return Chain(cut(toy.events()), toy.N_COMPONENTS, 3, MARGIN, Trainer(), np.float64)
+def _model() -> TriadModel:
+    return TriadModel(cut(toy.events()), toy.N_COMPONENTS, 3, MARGIN, Trainer(), np.float64)
 
 
-def _step(move: Callable[[Chain, float], object]) -> Callable[[Params, float], Params]:
+def _step(move: Callable[[TriadModel, float], object]) -> Callable[[Params, float], Params]:
     def step(params: Params, rate: float) -> Params:
-        chain, size = _chain(), toy.N_COMPONENTS
-        chain.vectors[:, :size] = params["u"]
+        model, size = _model(), toy.N_COMPONENTS
+        model.vectors[:, :size] = params["u"]
         if "theta" in params:
-            chain.theta = padded(params["theta"][None])
-        move(chain, rate)
-        return {"u": chain.vectors[:, :size], "theta": chain.theta[0, :size]}
+            model.theta = padded(params["theta"][None])
+        move(model, rate)
+        return {"u": model.vectors[:, :size], "theta": model.theta[0, :size]}
 
     return step
 
 
 def dynamictriad_cases() -> list[Case]:
-    chain = _chain()
-    first, u = chain.links[0], toy.normal(1, len(chain.vectors), toy.N_COMPONENTS)
+    model = _model()
+    first, u = model.snapshots[0], toy.normal(1, len(model.vectors), toy.N_COMPONENTS)
     batch = toy.batch(first.schedule.source, first.schedule.target, len(first.vectors), 3)
     assert first.triads is not None
     drawn = first.triads.nodes[first.triads.bounds[:-1]]
@@ -102,19 +102,19 @@ def dynamictriad_cases() -> list[Case]:
             "ranking hinge",
             {"u": u},
             lambda p: hinge_loss(p["u"], batch),
-            _step(lambda chain, rate: chain.links[0].step(batch, rate, np.empty(0))),
+            _step(lambda model, rate: model.snapshots[0].step(batch, rate, np.empty(0))),
         ),
         Case(
             "triadic closure",
             {"u": u, "theta": toy.normal(2, toy.N_COMPONENTS)},
             lambda p: closure_loss(p["u"], p["theta"], drawn),
-            _step(lambda chain, rate: chain.close(chain.links[0], BETA, rate)),
+            _step(lambda model, rate: model.close(model.snapshots[0], BETA, rate)),
             {"theta": THETA_MULTIPLIER / len(drawn) / BETA},
         ),
         Case(
             "smoothness",
             {"u": u},
             lambda p: smoothness_loss(p["u"]),
-            _step(lambda chain, rate: [chain.smooth(link, BETA, rate) for link in chain.links]),
+            _step(lambda model, rate: [model.smooth(each, BETA, rate) for each in model.snapshots]),
         ),
     ]

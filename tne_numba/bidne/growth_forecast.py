@@ -1,0 +1,64 @@
+"""How many never-seen edges the next snapshot brings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tne_numba.bidne.growth import Growth
+from tne_numba.bidne.loss import mean_affinity
+from tne_numba.bidne.sampling import measured_edges
+from tne_numba.bidne.settings import Settings
+from tne_numba.bidne.training import Trained
+from tne_numba.graph.snapshots import Snapshots
+
+_STEPS, _DECAY = 20, 0.85  # rules are judged on so many past steps, and older ones count less
+_SHARPNESS = 3  # a rule's weight falls with this power of its past error
+
+
+def law_forecast(
+    graphs: Snapshots, trained: Sequence[Trained], growth: Growth, settings: Settings, a: int
+) -> float:
+    """Δe′(a), with the law as it stood after snapshot a. It is 0 if that snapshot is empty."""
+    i, j, _ = graphs.edges(a)
+    if not len(i):
+        return 0.0
+    measured = np.flatnonzero(growth.affinity[:a])
+    if settings.causal and len(measured):
+        # The law was fitted to each s as the next snapshot's vectors give it. Take the latest.
+        s = growth.affinity[measured[-1]]
+    else:
+        ends = np.searchsorted(graphs.active(a), measured_edges(np.array([i, j]))).astype("i4", "C")
+        s = mean_affinity(settings.split(np.asarray(trained[a].vectors))[0], *ends, settings.scale)
+    at_a = replace(
+        growth,
+        edges=np.full(a + 1, len(i)),
+        affinity=np.full(a + 1, s),
+        law=trained[a].law,
+    )
+    return float(at_a.fitted(np.array([a]))[0])
+
+
+def blended_forecast(
+    graphs: Snapshots, trained: Sequence[Trained], growth: Growth, settings: Settings, a: int
+) -> float:
+    """A geometric mean of the law and three plain rules, weighted by their recent errors.
+
+    The rules are the last count, the median of the last seven, and the last count times its recent
+    growth. No single one suits growing, steady and periodic networks alike.
+    """
+    counts = np.log(np.maximum(growth.real[:a], 0.5))
+    if not a:
+        return float(growth.pairs[0])
+
+    def forecasts(b: int) -> list[float]:
+        past, law = counts[:b], law_forecast(graphs, trained, growth, settings, b)
+        trend = np.median(np.diff(past[-5:])) if b > 1 else 0
+        return [np.log(max(law, 0.5)), past[-1], np.median(past[-7:]), past[-1] + trend]
+
+    steps = np.arange(max(a - _STEPS, 1), a + 1)
+    made = np.array(list(map(forecasts, steps.tolist())))
+    errors = _DECAY ** (a - steps[:-1]) @ np.abs(made[:-1] - counts[steps[:-1], None]) + 1e-9
+    return float(np.exp(np.average(made[-1], weights=(errors.min() / errors) ** _SHARPNESS)))
