@@ -34,7 +34,7 @@ class ClosureStep:
             for u, direction in zip(parts, theta, strict=True):
                 workers.ranges(project, len(z), u, direction, z, grain=_GRAIN)
             # Moving u by −learning rate · grad_z · θ moves z by ‖θ‖² times as much.
-            z_rate = learning_rate * beta * float(np.square(np.hstack(theta)).sum())
+            z_rate = learning_rate * beta * np.square(np.hstack(theta), dtype=float).sum()
             self.loss = workers.submit(closure_step, triads, z, self.grad_z, z_rate)
 
     def finish(self, n_active: int, theta_multiplier: float) -> tuple[float, list[np.ndarray]]:

@@ -30,7 +30,7 @@ class Outlook(SnapshotModel):
     _growth: Growth
 
     def closure_proba(
-        self, sources: Ids, targets: Ids, snapshot: int = -1, raw: bool = False
+        self, sources: Ids, targets: Ids, snapshot: Any = -1, raw: bool = False
     ) -> np.ndarray:
         """The probability that each open pair is linked in the next snapshot.
 
@@ -48,7 +48,7 @@ class Outlook(SnapshotModel):
         return result
 
     def closing_triads(
-        self, nodes: Ids | None = None, k: int = 10, snapshot: int = -1, raw: bool = False
+        self, nodes: Ids | None = None, k: int = 10, snapshot: Any = -1, raw: bool = False
     ) -> pd.DataFrame:
         """The k open pairs most likely to close: source, target, common_neighbours, probability.
 
@@ -70,11 +70,11 @@ class Outlook(SnapshotModel):
         columns = {"common_neighbours": best[2].astype(int), "probability": best[3]}
         return pd.DataFrame({"source": source, "target": target, **columns})
 
-    def forecast_growth(self, snapshot: int = -1, raw: bool = False) -> float:
+    def forecast_growth(self, snapshot: Any = -1, raw: bool = False) -> float:
         """How many pairs that were never linked before are expected in the next snapshot."""
-        a, forecast = self._number(snapshot), law_forecast if raw else blended_forecast
+        a, forecast = self.snapshot_number(snapshot), law_forecast if raw else blended_forecast
         return forecast(self.graphs_, self._trained, self._growth, Settings.of(self), a)
 
-    def _closure_forecast(self, snapshot: int) -> ClosureForecast:
-        a = self._number(snapshot)
+    def _closure_forecast(self, snapshot: Any) -> ClosureForecast:
+        a = self.snapshot_number(snapshot)
         return ClosureForecast(self.graphs_, self._trained, Settings.of(self), a)
