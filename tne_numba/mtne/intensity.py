@@ -32,9 +32,10 @@ N_CANDIDATES = 160
 BASE_RATE = {
     "distance": -0.3,
     "log distance": -0.9,
-    "partners": 0.05,
+    "partners": 0.0,
     "recent new partners": 0.3,
-    "recent events": 0.25,
+    "recent events": 0.2,
+    "decayed events": 0.1,
 }
 _MOTIF_COLUMNS = {
     "triads, Adamic-Adar": (motifs.ADAMIC_ADAR, -0.35),
@@ -119,11 +120,11 @@ class Intensity(LinkModel):
         return self.vectors.mean(axis=0), float(self.vectors.var(axis=0).sum())
 
     def _activity(self, nodes: np.ndarray, time: np.ndarray) -> np.ndarray:
-        """The logs of each node's partners, recent new partners and recent events."""
+        """The logs of each node's partners, recent new partners, and events at two scales."""
         index = self.store_.index
         start, stop = index.node_entries(nodes, MET, time)
         events = sum(
-            index.decayed(*index.node_entries(nodes, role, time), time)[:, _RECENT]
+            index.decayed(*index.node_entries(nodes, role, time), time)[:, _RECENT:]
             for role in (SENT, RECEIVED)
         )
         counts = stop - start, index.decayed(start, stop, time)[:, _RECENT], events
