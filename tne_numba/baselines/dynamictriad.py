@@ -65,7 +65,7 @@ class DynamicTriad(SnapshotModel):
         stride: float | str | None = None,
         margin: float = 1.0,
         beta_triad: float = 0.1,
-        smoothness: float = 0.1,
+        smoothness: float = 1.0,
         init_passes: int = 20,
         n_epochs: int | str = "auto",
         n_negatives: int = 2,
