@@ -39,6 +39,11 @@ def test_one_table_in_many_forms(rows, data):
     assert events.nodes.dtype == np.int64
 
 
+def test_numbered_columns_can_be_chosen_by_number(rows):
+    reversed_rows = [row[::-1] for row in ROWS]
+    assert rows(as_events(reversed_rows, columns={"source": 2, "target": 1, "time": 0})) == ROWS
+
+
 def test_the_callers_data_is_neither_changed_nor_shared():
     array = np.array(ROWS)
     array.flags.writeable = False

@@ -55,6 +55,10 @@ def test_sorted_ends_are_no_direction(ids):
     assert as_events(frame).directed
 
 
+def test_an_upper_triangle_is_undirected():
+    assert not as_events([np.triu(np.ones((14, 14)))]).directed
+
+
 def test_sorted_ends_of_two_sides_keep_their_direction():
     assert as_events([(u, v + 100, 1) for u, v in PAIRS.tolist()]).directed
 

@@ -135,6 +135,11 @@ def test_a_table_of_another_shape_is_asked_about(read, refusal, first, options, 
     assert "--columns" in refusal(second, like=read(first, **options))
 
 
+def test_a_long_row_is_refused_as_in_the_first_file(read, refusal):
+    like = read("p,q,t\na,b,1\n", columns="source=q,target=p")
+    assert "line 3 has 4 cells" in refusal("p,q,t\na,b,2\na,b,3,4\nb,a,5\n", like=like)
+
+
 def test_frames_are_read_as_the_first_frame(rows):
     frame = pd.DataFrame({"p": ["a"], "q": ["b"], "day": ["01/02/2024"], "n": [3]})
     earlier = as_events(frame, columns="source=q,target=p,weight=n", date_format="dayfirst")

@@ -155,8 +155,8 @@ def load(name: str) -> Dataset:
     """A public data set, from the cache or else downloaded into it. Print it to see its credit.
 
     Ids are whole numbers. Event lists come as a plain frame of source, target and time would:
-    directed, unweighted and with their self-loops. ia-facebook and academic come in steps,
-    weighted and undirected.
+    unweighted, with their self-loops, and directed unless every row has source < target.
+    ia-facebook and academic come in steps, weighted and undirected.
     """
     files = fetch(name)
     entry = CATALOGUE[name]

@@ -28,22 +28,17 @@ Tables = Sequence[tuple[Table, Places]]
 
 def timed_events(tables: Tables, options: Options, notes: Sequence[str] = ()) -> Events:
     """`Events` from tables that have times, each with the place of each role."""
-    rows = collect(tables, options)
+    rows = _collect(tables, options)
     with located(rows.where):
         events = _in_table_order(rows, times_of(rows, options), options, notes)
-    directed = _declared_direction(rows, options)
-    del rows
-    if directed is None and options.like is None and ends_are_sorted(events):
-        note = "every row has source < target, which is no direction (--directed overrides)"
-        events, directed = replace(events, notes=(*events.notes, note)), False
-    return _finished(replace(events, directed=directed is not False), options)
+    return _finished(events, _declared_direction(rows, options), options)
 
 
 def snapshot_events(tables: Tables, options: Options, notes: Sequence[str] = ()) -> Events:
     """`Events` from a table a snapshot. If all list each edge both ways, it counts once."""
     if options.time_unit or options.date_format or options.stray_times:
         raise InputError("snapshots have no times, so they take no option about times")
-    rows = collect(tables, options)
+    rows = _collect(tables, options)
     times = Times(np.repeat(np.arange(len(tables)), rows.sizes), Clock(steps=len(tables)))
     with located(rows.where):
         events = _in_table_order(rows, times, options, notes)
@@ -53,16 +48,15 @@ def snapshot_events(tables: Tables, options: Options, notes: Sequence[str] = ())
     if not directed and events.is_target is None and is_symmetric(events):
         note = "every edge is listed both ways, and counts once"
         events = replace(events, directed=False, notes=(*events.notes, note))
-        return _finished(events[events.source <= events.target], options)
-    return _finished(replace(events, directed=directed is not False), options)
+        events, directed = events[events.source <= events.target], False
+    return _finished(events, directed, options)
 
 
-def collect(tables: Tables, options: Options) -> Rows:
+def _collect(tables: Tables, options: Options) -> Rows:
     """The tables' rows, of which there must be some."""
-    chosen_by_place = options.choice.by_place or (
-        options.earlier.chosen and options.columns is None
-    )
-    rows = Rows(tables, options.date_format, ragged=bool(chosen_by_place))
+    earlier = options.earlier
+    inherits_places = options.columns is None and earlier.chosen and not earlier.names
+    rows = Rows(tables, options.date_format, bool(options.choice.by_place) or inherits_places)
     if not len(rows):
         name, others = tables[0][0].name, ", nor do the others" * (len(tables) > 1)
         raise InputError(f"{name} holds no events{others}" if name else "there are no events")
@@ -189,6 +183,10 @@ def _declared_direction(rows: Rows, options: Options) -> bool | None:
     return next((kind != "sym" for kind in _declared(rows)), None)
 
 
-def _finished(events: Events, options: Options) -> Events:
-    events = events.canonical(copy=False)
+def _finished(events: Events, directed: bool | None, options: Options) -> Events:
+    """The events with their direction, in canonical order, as more of any earlier ones."""
+    if directed is None and options.like is None and ends_are_sorted(events):
+        note = "every row has source < target, which is no direction (--directed overrides)"
+        events, directed = replace(events, notes=(*events.notes, note)), False
+    events = replace(events, directed=directed is not False).canonical(copy=False)
     return events if options.like is None else options.like.conform(events)

@@ -71,7 +71,8 @@ class Choice:
 
     def places(self, table: Table) -> Places:
         """The places of the roles that were chosen."""
-        names, width = table.names, table.width
+        width = table.width
+        names = table.names if table.names or table.name else range(width)
         if max(self.by_place.values(), default=-1) >= width:
             count = max(self.by_place.values()) + 1
             raise InputError(f"--columns names {count} columns, and the table has {width}")
