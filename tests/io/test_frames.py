@@ -54,6 +54,15 @@ def test_the_callers_data_is_neither_changed_nor_shared():
     assert as_events(array).time.flags.writeable
 
 
+@pytest.mark.parametrize("dtype", ["int64", "float64", "Int64", "M8[ns]", "m8[ns]"])
+def test_sorting_leaves_the_callers_columns(dtype):
+    numbers = np.float32([3, 2, 1])
+    frame = FRAME.assign(time=pd.Series([3, 2, 1]).astype(dtype), weight=numbers, x=numbers)
+    before = frame.copy(deep=True)
+    assert as_events(frame, values=["x"]).values["x"].tolist() == [1, 2, 3]
+    assert frame.equals(before)
+
+
 @pytest.mark.parametrize("dtype", [object, "string", "category"])
 def test_text_ids_stay_exact(dtype):
     frame = pd.DataFrame({"source": ["007", " a"], "target": ["7", "NA"]}, dtype=dtype)

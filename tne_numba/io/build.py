@@ -15,7 +15,7 @@ from tne_numba.graph.strays import joined_range, jump, usual_range
 from tne_numba.io.cells import located, refuse
 from tne_numba.io.columns import header, mail
 from tne_numba.io.columns.numbers import read_values, read_weights
-from tne_numba.io.columns.roles import REMOVAL, Places, describe_roles, reading_of
+from tne_numba.io.columns.roles import ENDS, REMOVAL, Places, describe_roles, reading_of
 from tne_numba.io.columns.times import Times, read_times, unpack_dates
 from tne_numba.io.kind import ends_are_sorted, is_bipartite, is_symmetric
 from tne_numba.io.options import Options
@@ -80,65 +80,60 @@ def times_of(rows: Rows, options: Options) -> Times:
     return unpack_dates(times) if may_be_dates else times
 
 
-def _in_table_order(rows: Rows, times: Times, options: Options, said: Sequence[str]) -> Events:
-    """Directed events, not yet sorted. Takes the rows' arrays, so that none is held twice."""
-    notes = [*said]
-    for table, places in rows.tables:
-        notes += [describe_roles(table, places), *table.notes]
-    notes.append(times.note)
-    first, places = rows.tables[0]
-    names = [first.names[places[end]] for end in ("source", "target")] if first.names else []
-    refuse(rows.codes["source"] < 0, "the source is missing")
+def _in_table_order(rows: Rows, times: Times, options: Options, notes: Sequence[str]) -> Events:
+    """Directed events, not yet sorted. They take over the rows' arrays."""
+    table, places = rows.tables[0]
+    names = [table.names[places[end]] for end in ENDS] if table.names else []
     is_mail = len(rows.codes) > 2 or options.earlier.mail
     is_mail = is_mail or mail.looks_like_mail(rows.nodes, any(map(header.is_recipient, names[1:])))
+    nodes, columns, dropped = _event_columns(rows, times, is_mail, options)
+    said = [*notes, *(n for t, at in rows.tables for n in (describe_roles(t, at), *t.notes))]
+    said += [times.note, "read as mail: an event for each recipient" * is_mail, *dropped]
+    reading = replace(
+        reading_of(table, places, chosen=options.columns is not None),
+        encoding=options.encoding,
+        date_format=times.date_format,
+        mail=is_mail,
+        stray_times=options.stray_times,
+    )
+    source, target, time = (columns.pop(role) for role in (*ENDS, "time"))
+    weight = columns.pop("weight", None)
+    weight = None if weight is None or (weight == 1).all() else weight
+    events = Events(nodes, source, target, time, weight, clock=times.clock, values=columns)
+    two_sided = options.bipartite
+    if two_sided is None and options.like is None:  # later events get their sides in `conform`
+        two_sided = "bip" in _declared(rows) or is_bipartite(events, names)
+    events = events.as_bipartite() if two_sided else events
+    said.append("the sides share ids, so 7 is now user:7 or item:7" * (events.n_nodes > len(nodes)))
+    return replace(events, notes=tuple(dict.fromkeys(filter(None, said))), reading=reading)
+
+
+def _event_columns(
+    rows: Rows, times: Times, is_mail: bool, options: Options
+) -> tuple[np.ndarray, dict[str, np.ndarray], list[str]]:
+    """The nodes, each role's array with an entry per event, and notes of the dropped rows."""
+    refuse(rows.codes["source"] < 0, "the source is missing")
     columns = {name: read_values(rows.parts.pop(name), name) for name in options.values}
     columns["time"] = times.values
     if "weight" in rows.parts:
         columns["weight"] = read_weights(rows.parts.pop("weight"), REMOVAL in rows.parts)
     dropped = _dropped_rows(rows, columns, times.clock, options)
     if is_mail:
-        nodes, taken, source, target = mail.expand(rows.nodes, rows.codes)
-        notes.append("read as mail: an event for each recipient")
-        dropped["with no recipient"] = np.bincount(taken, minlength=len(rows)) == 0
-        columns = {name: column[taken] for name, column in columns.items()}
+        nodes, row, source, target = mail.expand(rows.nodes, rows.codes)
+        dropped["with no recipient"] = np.bincount(row, minlength=len(rows)) == 0
+        columns = {name: column[row] for name, column in columns.items()}
     else:
-        nodes, taken, source, target = rows.nodes, None, rows.codes["source"], rows.codes["target"]
+        nodes, row, source, target = rows.nodes, None, rows.codes["source"], rows.codes["target"]
         refuse(target < 0, "the target is missing")
     columns |= {"source": source, "target": target}
     dropped = {why: mask for why, mask in dropped.items() if mask.any()}
-    notes += [f"dropped {counted(mask.sum(), 'row')} {why}" for why, mask in dropped.items()]
+    notes = [f"dropped {counted(mask.sum(), 'row')} {why}" for why, mask in dropped.items()]
     if dropped:
         kept = ~np.any(list(dropped.values()), axis=0)
-        columns = {name: c[kept if taken is None else kept[taken]] for name, c in columns.items()}
-        if not len(columns["time"]):
+        if not kept.any():
             raise InputError(f"no events are left: {notes[-1]}")
-    weight = columns.get("weight")
-    reading = replace(
-        reading_of(first, places, chosen=options.columns is not None),
-        encoding=options.encoding,
-        date_format=times.date_format,
-        mail=bool(is_mail),
-        stray_times=options.stray_times,
-    )
-    events = Events(
-        nodes,
-        columns["source"],
-        columns["target"],
-        columns["time"],
-        None if weight is None or (weight == 1).all() else weight,
-        clock=times.clock,
-        notes=tuple(dict.fromkeys(filter(None, notes))),
-        values={name: columns[name] for name in options.values},
-        reading=reading,
-    )
-    two_sided = options.bipartite
-    if two_sided is None and options.like is None:  # later events get their sides in `conform`
-        two_sided = "bip" in _declared(rows) or is_bipartite(events, names)
-    if not two_sided:
-        return events
-    sided = events.as_bipartite()
-    renamed = ("the sides share ids, so 7 is now user:7 or item:7",)
-    return replace(sided, notes=sided.notes + renamed * (sided.n_nodes != events.n_nodes))
+        columns = {name: c[kept if row is None else kept[row]] for name, c in columns.items()}
+    return nodes, columns, notes
 
 
 def _dropped_rows(
@@ -149,9 +144,8 @@ def _dropped_rows(
     if "weight" in columns:
         dropped["of weight 0"] = columns["weight"] == 0
     if REMOVAL in rows.parts:
-        dropped["of weight −1, which removes an edge"] = (
-            read_values(rows.parts.pop(REMOVAL), "weight") < 0
-        )
+        third = read_values(rows.parts.pop(REMOVAL), "weight")
+        dropped["of weight −1, which removes an edge"] = third < 0
     if clock.steps or options.stray_times == "keep":
         return dropped
     time, like = columns["time"], options.like

@@ -42,6 +42,10 @@ def details(events: Events) -> dict[str, str]:
     if events.weight is not None:
         low, high = events.weight.min(), events.weight.max()
         facts["weights"] = f"{low:g} to {high:g}, mean {events.weight.mean(dtype=float):.4g}"
+    for name, column in events.values.items():
+        known = pd.Series(column).dropna()
+        missing = f", {len(column) - len(known):,} missing" * (len(known) < len(column))
+        facts[f"values {name!r}"] = f"{known.min():g} to {known.max():g}{missing}"
     return facts | ({"read as": "\n".join(events.notes)} if events.notes else {})
 
 

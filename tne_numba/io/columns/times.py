@@ -48,7 +48,7 @@ def read_times(parts: list[Any], unit: str | None, date_format: str | None) -> T
     if kinds == {"m"}:
         durations = pd.concat(parts)
         refuse(durations.isna(), _MISSING)
-        return Times(Clock("ns").read(durations), Clock("ns"), date_format)
+        return Times(Clock("ns").read(durations).copy(), Clock("ns"), date_format)
     found = {"date_format": date_format, "note": ""}
 
     def from_text(texts: np.ndarray) -> np.ndarray:
