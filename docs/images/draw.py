@@ -1,7 +1,8 @@
 """Draw the pictures of the README and docs/plots.md: python docs/images/draw.py [NAME ...]
 
 overview and plot-bidne show workplace-2013, by SocioPatterns (Génois et al. 2015), which is CC0.
-The others show generated networks.
+The others show generated networks. changes.png is a browser's screenshot of the first command in
+docs/changes.md.
 """
 
 import sys
@@ -68,7 +69,7 @@ def overview():
     plots.node_paths(tne.BiDNE("day").fit(swapped), labels, legend=False, ax=moves)
     words = {
         teams: ("Who belongs together", "MTNE's vectors of 92 office workers"),
-        days: ("Which groups last", "Each person's community, found without labels"),
+        days: ("Which groups last", "Each person's community by day (white: not seen)"),
         moves: ("Who moved, and where to", "We swapped two people's ids; moves() finds them"),
     }
     for ax, (title, caption) in words.items():

@@ -99,7 +99,7 @@ def flows(
             colour = colours.get(flow.from_community, GREY)
             ribbons.append(tag("path.ribbon", tip, d=_ribbon(start, end), fill=colour))
     axis = _time_axis(x, periods, total + 8)
-    opacity = "0.45" if len(periods) <= 12 else "0.8"  # or many columns would look like stripes
+    opacity = "0.45" if len(periods) <= 12 else "0.65"  # or many columns would look like stripes
     return _svg(
         total + 36,
         "Communities over time",

@@ -134,7 +134,8 @@ class _Sections:
             "p",
             "A community is a group whose members deal mostly with each other. Each band is one "
             "community, and its thickness shows how many members are active. A thin ribbon shows "
-            "members going from one to another; those on the border of two may go back and forth.",
+            "members going from one to another. It can lag behind the dates under “Who moved”, and "
+            "those on the border of two communities may go back and forth.",
             grey,
         )
         used = self.tables.activity["snapshot"].to_numpy()
@@ -266,7 +267,8 @@ class _Sections:
         swatch = _swatch(self.colours.get(number, GREY))
         return [
             tag("span.date", swatch, tag("b", f"{word}{number}")),
-            tag("span.note", " (", about, ")"),
+            " ",
+            tag("span.note", "(", about, ")"),
         ]
 
     def _name(self, row: int) -> Element:
