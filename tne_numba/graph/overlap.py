@@ -100,5 +100,7 @@ def _without_repeated_snapshots(held: Events, later: Events, overlap: str) -> Ev
             raise InputError(f"{what} equal the model's last, and may be true repeats: {_CHOICE}")
         log.warning("skipped %s, which the model holds already; --overlap keep adds them", what)
         rest = later[leading:]
+        if not len(rest):
+            return rest
         return replace(rest, time=rest.time - count, clock=replace(rest.clock, steps=more - count))
     return later
