@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-_COMPILER = [str(Path(__file__).with_name(name)) for name in ("jit.py", "simd.py")]
+_COMPILER = [str(Path(__file__).with_name(name)) for name in ("jit.py", "pipelines.py", "simd.py")]
 _sources: dict[Callable[..., Any], str] = {}
 
 

@@ -19,13 +19,18 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-# Switching off reference counting is private to Numba. If that goes, kernels are only slower.
-_NO_REFCOUNTS: dict[str, Any] = {}
+# Options that are private to Numba. Without them kernels are slower to run or to compile, no more.
+_KERNEL: dict[str, Any] = {}
+_INLINE: dict[str, Any] = {}
 with suppress(ImportError):
     from numba.core.cpu import CPUTargetOptions
 
-    if "_nrt" in dir(CPUTargetOptions):
-        _NO_REFCOUNTS = {"_nrt": False}
+    if "_nrt" in dir(CPUTargetOptions):  # switches reference counting off
+        _KERNEL["_nrt"] = _INLINE["_nrt"] = False
+        if numba.__version__.startswith("0.68."):
+            from tne_numba.engine.pipelines import InlineCompiler, KernelCompiler
+
+            _KERNEL["pipeline_class"], _INLINE["pipeline_class"] = KernelCompiler, InlineCompiler
 
 
 def kernel(function: F) -> F:
@@ -34,7 +39,7 @@ def kernel(function: F) -> F:
     Numba's reference counting is off, so passing arrays to `inline` functions costs nothing
     and threads share no counter. The caller brings every output and scratch array.
     """
-    return _compile(function, **_NO_REFCOUNTS)
+    return _compile(function, **_KERNEL)
 
 
 def builder(function: F) -> F:
@@ -45,7 +50,7 @@ def builder(function: F) -> F:
 def inline(function: F) -> F:
     """Mark a small function to be compiled into its callers. From Python it runs as written."""
     note_source(function)
-    register_jitable(forceinline=True, **_NO_REFCOUNTS, **_OPTIONS)(function)
+    register_jitable(forceinline=True, **_INLINE, **_OPTIONS)(function)
     return function
 
 
