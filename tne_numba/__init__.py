@@ -24,10 +24,12 @@ if TYPE_CHECKING:
     from tne_numba.io.reader import read_events as read_events
     from tne_numba.mtne.estimator import MTNE as MTNE
     from tne_numba.registry import register_model as register_model
+    from tne_numba.report.report import ChangeReport as ChangeReport
 
 # Names load on first use, so that `tne --help` waits for neither Numba nor pandas.
 _HOMES = {
     "BiDNE": "bidne.estimator",
+    "ChangeReport": "report.report",
     "Events": "graph.events",
     "FiltersByTime": "base.capabilities",
     "Forecaster": "forecast.estimator",

@@ -223,3 +223,17 @@ def test_a_snapshot_model_takes_a_later_folder(run):
     table = vectors(run("update", "m.npz", "new", "--save", "m.npz").out)
     assert table.loc["d", "snapshot"] == 2
     assert "3 snapshots" in run("info", "m.npz").out
+
+
+def test_recommend_takes_lists_and_serves_newcomers(run, mistake):
+    run("embed", CLEAN, "--save", "m.npz", *QUICK)
+    a, b, c, d = tne.load("m.npz").nodes_[:4]
+    Path("only.txt").write_text(f"{b}\n{c}\n{d}\n")
+    Path("seen.csv").write_text(f"node,candidate\n{a},{b}\n")
+    lists = ("--candidates", "only.txt", "--exclude", "seen.csv")
+    out, err = run("recommend", "m.npz", "--node", a, "stranger", *lists)
+    found = vectors(out).astype({"candidate": str}).groupby("node")["candidate"].agg(set)
+    assert found.to_dict() == {a: {c, d}, "stranger": {b, c, d}}
+    assert "1 of 2 nodes" in err
+    assert "not a table" in mistake("recommend", "m.npz", "--candidates", "seen.csv")
+    assert "an input" in mistake("recommend", "m.npz", *lists, "-o", "seen.csv")

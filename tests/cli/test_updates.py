@@ -68,8 +68,9 @@ def test_a_retried_batch_counts_once(run, saved, model, options):
     assert "skipped 6 of the 6" in run("update", "m.npz", "0.csv", *options).err
     assert (count(), run("recommend", "m.npz").out) == (36, answers)
     assert "skipped 36 of the 48" in run("update", "m.npz", CLEAN, *options).err
-    run("update", "m.npz", "2.csv", "--overlap", "keep", *options)
-    assert count() == 54
+    tne.read_events(CLEAN).to_frame().tail(1).to_csv("last.csv", index=False)
+    run("update", "m.npz", "last.csv", "--overlap", "keep", *options)
+    assert count() == 49
 
 
 def test_an_updates_options_last_for_that_update(run, saved):

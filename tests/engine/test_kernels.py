@@ -113,3 +113,12 @@ def test_kernels_still_run_if_numbas_private_interface_changes(tmp_path, change)
     )
     command = [sys.executable, str(tmp_path / "script.py")]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "2.0\n"
+
+
+def test_an_inline_function_may_print(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "from tne_numba.engine import inline, kernel\n@inline\ndef show(x):\n    print('x', x)\n"
+        "@kernel\ndef call():\n    show(2.0)\ncall()"
+    )
+    command = [sys.executable, str(tmp_path / "script.py")]
+    assert subprocess.check_output(command, text=True, timeout=120) == "x 2.0\n"

@@ -62,7 +62,7 @@ class EmbeddingModel(Recommender):
         half. Events with an end that the model has not seen are left out.
         """
         check_is_fitted(self)
-        later = self.events_.conform(as_events(events))
+        later = as_events(events, like=self.events_)
         row = self.events_.index.find(later.nodes)
         source, target = row[later.source], row[later.target]
         known = (source >= 0) & (target >= 0) & (source != target)

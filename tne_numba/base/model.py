@@ -69,9 +69,6 @@ class Model(BaseEstimator):
         draft._begin(events)
         return self._adopt(draft, lambda trainer: draft._fit(events, trainer))
 
-    def _partial_fit(self: Any, events: Any) -> Any:
-        return Updatable.partial_fit(self, events)
-
     def _begin(self, events: Events) -> None:
         self.events_ = events
         params = self.get_params(deep=False)
@@ -170,7 +167,7 @@ class Updatable(Model):
             if getattr(self, name) != value:
                 raise InputError(f"{name} was {value!r} in fit, and an update cannot change it")
         earlier = self.events_
-        later = without_held(earlier, self._usable(earlier.conform(as_events(events))), overlap)
+        later = without_held(earlier, self._usable(as_events(events, like=earlier)), overlap)
         if not len(later):
             return self
         draft = copy.copy(self)

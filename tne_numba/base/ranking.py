@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from tne_numba.engine.neighbours import NeighbourIndex
-from tne_numba.engine.topk import Ranking, empty_ranking, offer  # noqa: F401
+from tne_numba.engine.topk import Ranking, empty_ranking
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.events import Events
 
@@ -59,13 +59,6 @@ def pair_matrix(row: np.ndarray, column: np.ndarray, shape: tuple[int, int]) -> 
     """A boolean matrix that is true at these places. Negative ones are left out."""
     kept = (row >= 0) & (column >= 0)
     return sparse.csr_array((np.ones(kept.sum(), bool), (row[kept], column[kept])), shape=shape)
-
-
-def ranking_frame(
-    nodes: np.ndarray, rows: np.ndarray, best: np.ndarray, scores: np.ndarray
-) -> pd.DataFrame:
-    """The table node, rank (from 1), candidate, score, in the user's ids."""
-    return ranking_table(nodes[rows], nodes, best, scores)
 
 
 def ranking_table(

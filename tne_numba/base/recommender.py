@@ -184,6 +184,8 @@ class Recommender(Model):
 
     def _among(self, ids: Ids, name: str | None = None) -> np.ndarray:
         """A mask of the nodes with these ids. With a `name`, unknown ones get a notice."""
+        if _is_table(ids):
+            raise InputError(f"{name} must be a list of ids, not a table of pairs")
         ids = id_array(ids.iloc[:, 0] if isinstance(ids, pd.DataFrame) else ids)
         rows = self._find_on_side(ids, True)
         if name and (unknown := id_texts(ids[rows < 0])):

@@ -7,6 +7,8 @@ NumPy, pandas and Numba only inside `run`, so that `tne --help` is instant.
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -14,7 +16,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NoReturn
 
 from tne_numba import __version__
@@ -22,11 +23,10 @@ from tne_numba.cli.hyperparameters import add_hyperparameters, unknown_option
 from tne_numba.cli.interrupt import report_interruption, stop_promptly_on_interrupt
 from tne_numba.errors import InputError, TneError
 
-_NAMES = (
-    "embed update recommend classify changes outlook features "
-    "evaluate reproduce plot info gradcheck"
+COMMANDS = (
+    *("embed", "update", "recommend", "classify", "changes", "outlook", "features"),
+    *("evaluate", "reproduce", "plot", "info", "gradcheck"),
 )
-COMMANDS = tuple(name for name in _NAMES.split() if find_spec(f"{__name__}.{name}"))
 MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
@@ -36,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     if argv is None:  # the process is ours
         stop_promptly_on_interrupt(INTERRUPTED)
+        gc.set_threshold(100_000)  # imports and the compiler make many objects, and little garbage
+        atexit.register(gc.freeze)  # nor need they be searched at exit
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

@@ -4,15 +4,15 @@ examples:
   tne recommend messages.csv --node ana bo -k 5 --new-only
   tne recommend messages.csv --save forecaster.npz -o partners.csv
   tne recommend forecaster.npz --node ana
+  tne recommend forecaster.npz --candidates in-stock.txt --exclude seen.csv --within 7D
 """
 
 from __future__ import annotations
 
 import argparse
-from typing import Any
 
 from tne_numba.cli import options
-from tne_numba.errors import InputError
+from tne_numba.cli.hyperparameters import parse_value
 
 _DEFAULT = "forecaster"
 
@@ -28,6 +28,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--new-only", action="store_true", help="leave out nodes that were ever linked to the node"
     )
+    parser.add_argument(
+        "--candidates", metavar="FILE", help="the only ids that may be recommended, one a line"
+    )
+    parser.add_argument(
+        "--exclude", metavar="FILE", help="ids that nobody is given, or node,candidate pairs"
+    )
+    parser.add_argument(
+        "--within",
+        type=parse_value,
+        metavar="SPAN",
+        help="add the probability of an event within a span, such as 7D (forecaster only)",
+    )
+    parser.add_argument(
+        "--exact", action="store_true", help="score every candidate, however large the network"
+    )
+    options.add_scheduler_option(parser)
     options.add_output_options(parser)
     options.add_input_options(parser)
     options.add_model_options(parser, default=_DEFAULT)
@@ -37,29 +53,19 @@ def run(args: argparse.Namespace) -> None:
     from tne_numba.base.params import whole
 
     whole(1).check("-k", args.k)
-    options.check_outputs(args, args.files)
-    model = _saved(args) if any(map(options.is_model_file, args.files)) else _fitted(args)
-    table = model.recommend(args.node, k=args.k, new_only=args.new_only)
-    options.write_outputs(args, table, model)
-
-
-def _fitted(args: argparse.Namespace) -> Any:
-    model = options.build_model(args)
-    events = options.read_input(args)
-    if args.node and events.is_target is None:  # a misspelt id should not wait for training
-        events.index.rows(args.node)
-    return model.fit(events)
-
-
-def _saved(args: argparse.Namespace) -> Any:
-    from tne_numba.base.model import load
-
-    if len(args.files) > 1:
-        raise InputError("give one model, or files of events; tne update adds events to a model")
-    if args.model != _DEFAULT:
-        raise InputError("--model has no effect on a saved model")
-    settings = args.settings
-    args.settings = {key: settings[key] for key in settings.keys() - {"n_jobs", "n_candidates"}}
-    options.refuse_options(args, "on a saved model")
-    args.settings = settings
-    return options.apply_settings(load(args.files[0]), args)
+    lists = {"candidates": args.candidates, "exclude": args.exclude}
+    lists = {name: path for name, path in lists.items() if path}
+    options.check_outputs(args, [*args.files, *lists.values()])
+    saved = any(map(options.is_model_file, args.files))
+    if saved:
+        keep = ("n_candidates", *(("encoding",) if lists else ()))
+        model = options.saved_model(args, _DEFAULT, keep)
+        events = model.events_
+    else:
+        model, events = options.build_model(args), options.read_input(args)
+    filters = {name: options.read_ids_or_pairs(args, path, events) for name, path in lists.items()}
+    if not saved:
+        model.fit(events)
+    settings = {name: vars(args)[name] for name in ("within", "exact", "scheduler")}
+    tables = model.recommend_chunks(args.node, args.k, args.new_only, **filters, **settings)
+    options.write_outputs(args, tables, model)

@@ -31,6 +31,8 @@ class InlineCompiler(Compiler):
     """Stops at LLVM's intermediate representation, for a caller to link in."""
 
     def define_pipelines(self) -> Any:
+        if "print" in self.state.func_id.code.co_names:  # it needs a Python environment
+            return super().define_pipelines()
         library = _new_library(self.state)
         library._optimize_final_module = lambda: None
         library._finalize_final_module = lambda: vars(library).update(_finalized=True)

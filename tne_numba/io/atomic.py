@@ -37,9 +37,6 @@ def fsync(file: BinaryIO) -> None:
     os.fsync(file.fileno())
 
 
-settle = fsync
-
-
 @contextmanager
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` once the block ends without an error.
