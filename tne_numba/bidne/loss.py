@@ -79,7 +79,7 @@ def unlinked_step(
     d = distance(u, i, u, n)
     xi = influence(term.community, i, n, term.alpha)
     loss, grad_d = hinge(d, -ONE, xi, term.scale * term.gamma)
-    if loss == ZERO or (term.skip_linked and position(term.graph, i, n) >= 0):
+    if loss == ZERO or (term.skip_linked and is_linked(term, i, n)):
         return ZERO
     spring_step(u, term, i, n, term.weight[pair] * grad_d, learning_rate)
     return term.weight[pair] * loss
@@ -104,6 +104,12 @@ def spring_step(
 def is_active(term: Hinge, i: int) -> bool:
     """Whether row i has an edge in the snapshot. If not, its vector is a constant."""
     return i < len(term.graph.indptr) - 1
+
+
+@inline
+def is_linked(term: Hinge, i: int, n: int) -> bool:
+    """Whether the snapshot links i to a random node n, whose row is the shorter one to search."""
+    return is_active(term, n) and position(term.graph, n, i) >= 0
 
 
 # Triadic closure: a common neighbour k may introduce i and j.

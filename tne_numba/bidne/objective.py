@@ -24,7 +24,7 @@ from tne_numba.bidne.loss import (
 )
 from tne_numba.bidne.sampling import LinkedPairs, SnapshotData
 from tne_numba.bidne.settings import Settings
-from tne_numba.engine.jit import kernel
+from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.random import derive
 from tne_numba.engine.rows import distance, prefetch_row_write
 from tne_numba.engine.scalars import ONE
@@ -35,7 +35,7 @@ from tne_numba.engine.workers import Workers
 
 THETA_MULTIPLIER = 100.0  # θ follows the mean gradient of a pair, at this times the learning rate
 _MIN_BLOCKED_PAIRS = 150_000  # with fewer, blocks are too short to be worth a thread's waking
-_AHEAD = 6  # samples between prefetching rows and using them
+_AHEAD = 8  # samples between prefetching rows and using them
 
 
 @dataclass
@@ -101,12 +101,7 @@ def sgd_step(
     total, size = 0.0, len(batch.pair)
     reach = term.scale * term.gamma / min(term.alpha, ONE - term.alpha)  # beyond it, no loss
     for s in range(size):
-        ahead = min(s + _AHEAD, size - 1)
-        prefetch_row_write(u, batch.source[ahead])
-        prefetch_row_write(u, batch.target[ahead])
-        prefetch_row_write(u, batch.negatives[ahead, 0])
-        prefetch(term.weight, batch.pair[ahead])
-
+        _prefetch(batch, min(s + _AHEAD, size - 1), u, term)
         i, j, pair = batch.source[s], batch.target[s], batch.pair[s]
         learning_rate = learning_rates[s]
         total += linked_step(u, term, pair, i, j, grad_affinity, learning_rate)
@@ -115,6 +110,19 @@ def sgd_step(
             if n >= 0 and distance(u, i, u, n) < reach and n != i:
                 total += unlinked_step(u, term, pair, i, n, learning_rate)
     return total
+
+
+@inline
+def _prefetch(batch: Batch, s: int, u: np.ndarray, term: Hinge) -> None:
+    for node in (batch.source[s], batch.target[s], batch.negatives[s, 0]):
+        prefetch_row_write(u, node)
+        prefetch(term.community, node)
+    prefetch(term.weight, batch.pair[s])
+    prefetch(term.counted, batch.pair[s])
+    prefetch(term.graph.indptr, batch.negatives[s, 0])
+    sooner = batch.negatives[max(s - _AHEAD // 2, 0), 0]
+    if sooner >= 0 and is_active(term, sooner):
+        prefetch(term.graph.indices, term.graph.indptr[sooner])
 
 
 class SnapshotObjective:
