@@ -24,6 +24,7 @@ ABC = [("a", "b", 1), ("b", "c", 2), ("c", "a", 3)]
         "# FromNodeId\tToNodeId\tTime\na\tb\t1\nb\tc\t2\nc\ta\t3\n",
         " src | dst | ts\n-----+-----+---\n a | b | 1\n b | c | 2\n c | a | 3\n(3 rows)\n",
         "```csv\nsource,target,time\na,b,1\nb,c,2\nc,a,3\n```\n",
+        '"source" "target" "time"\n"1" "a" "b" 1\n"2" "b" "c" 2\n"3" "c" "a" 3\n',
         "3\na b 1\nb c 2\nc a 3\n",
         'source,target,time,body\na,b,1,"Hi,\n# one\n\n#two"\nb,c,2,\nc,a,3\n',
     ],

@@ -140,6 +140,12 @@ def test_konect_declares_its_kind(read):
     assert read("% asym" + rows).directed
 
 
+def test_the_header_of_unnamed_columns_is_no_event(read, rows):
+    assert rows(read(f"0,1,2\n5,6,{EPOCH}\n")) == [("5", "6", EPOCH)]
+    assert rows(read(",0,1,2\n0,5,6,7\n1,6,5,8\n")) == [("5", "6", 7), ("6", "5", 8)]
+    assert len(read("0,1,2\n5,6,7\n")) == 2
+
+
 def test_sides_that_share_no_id_keep_their_ids(read):
     events = read("ana tea 1\nbo tea 2\n", bipartite=True)
     assert events.nodes[events.is_target].tolist() == ["tea"]

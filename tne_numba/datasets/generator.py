@@ -23,7 +23,7 @@ BURST_LENGTH = 0.01  # the longest pause within a burst, as a share of the perio
 STEP = 1_000_000  # events in one kernel call, so that Ctrl-C is heard
 
 
-class Habits(NamedTuple):
+class Probabilities(NamedTuple):
     """The odds of each way in which an event comes about."""
 
     mixing: float
@@ -33,16 +33,16 @@ class Habits(NamedTuple):
 
 
 class Population(NamedTuple):
-    """Who belongs where in one era, with alias tables that draw nodes by their activity."""
+    """Who belongs where in one phase, with alias tables that draw nodes by their activity."""
 
     community: np.ndarray
-    moved: np.ndarray  # the nodes that switched at the era's start
+    moved: np.ndarray  # the nodes that switched at the phase's start
     everyone: np.ndarray
     members: np.ndarray  # community c is rows bounds[c]:bounds[c + 1]
     bounds: np.ndarray
 
 
-class Record(NamedTuple):
+class History(NamedTuple):
     """The events so far, and each node's latest contacts in a ring."""
 
     source: np.ndarray
@@ -113,14 +113,14 @@ def make_network(
     after %= n_communities
 
     pause_bits = int(n_events * BURST_LENGTH).bit_length()
-    habits = Habits(float(mixing), float(closure), float(bursts), pause_bits)
+    odds = Probabilities(float(mixing), float(closure), float(bursts), pause_bits)
     switch = round(switch_at * n_events) if n_switching else n_events
-    eras = [
+    phases = [
         (_population(before, before, activity), 0, switch),
         (_population(after, before, activity), switch, n_events),
     ]
-    record = _simulate(eras, habits, derive(random_state, 1))
-    return _dataset(record, before, after, switch * SECONDS // n_events, readable)
+    history = _simulate(phases, odds, derive(random_state, 1))
+    return _dataset(history, before, after, switch * SECONDS // n_events, readable)
 
 
 def _population(community: np.ndarray, earlier: np.ndarray, activity: np.ndarray) -> Population:
@@ -130,53 +130,61 @@ def _population(community: np.ndarray, earlier: np.ndarray, activity: np.ndarray
     return Population(community, community != earlier, alias_table(activity), members, bounds)
 
 
-def _simulate(eras: list[tuple[Population, int, int]], habits: Habits, seed: int) -> Record:
-    last, _, n_events = eras[-1]
+def _simulate(phases: list[tuple[Population, int, int]], odds: Probabilities, seed: int) -> History:
+    last, _, n_events = phases[-1]
     n_nodes = len(last.community)
-    record = Record(
+    history = History(
         source=np.empty(n_events, np.int32),
         target=np.empty(n_events, np.int32),
         time=np.empty(n_events, np.int64),
         contacts=np.empty((n_nodes, CONTACTS), np.int32),
         n_contacts=np.zeros(n_nodes, np.int64),
     )
-    for people, begin, end in eras:
-        record.n_contacts[people.moved] = 0
+    for people, begin, end in phases:
+        history.n_contacts[people.moved] = 0
         for start in range(begin, end, STEP):
-            _add_events(record, people, habits, begin, start, min(start + STEP, end), seed)
-    return record
+            _add_events(history, people, odds, begin, start, min(start + STEP, end), seed)
+    return history
 
 
 @kernel
 def _add_events(
-    record: Record, people: Population, habits: Habits, era: int, start: int, stop: int, seed: int
+    history: History,
+    people: Population,
+    odds: Probabilities,
+    phase: int,
+    start: int,
+    stop: int,
+    seed: int,
 ) -> None:
-    """Events `start:stop` of the era that began with event `era`."""
+    """Events `start:stop` of the phase that began with event `phase`."""
     for i in range(start, stop):
         own = bits(seed, i)
         # Pauses are spread evenly over the powers of two, which gives bursts their heavy tail.
-        recent = i - 1 - below(own, 0, 1 << below(own, 1, habits.pause_bits + 1))
-        if recent >= era and uniform(own, 2) < habits.bursts:
-            x, y = int(record.source[recent]), int(record.target[recent])
+        recent = i - 1 - below(own, 0, 1 << below(own, 1, odds.pause_bits + 1))
+        if recent >= phase and uniform(own, 2) < odds.bursts:
+            x, y = int(history.source[recent]), int(history.target[recent])
             if uniform(own, 3) < 0.5:
                 x, y = y, x
         else:
             x = int(draw(people.everyone, 0, len(people.everyone), own, 4))
-            y = _new_partner(record, people, habits, x, bits(own, 5))
-            _remember(record, x, y)
-            _remember(record, y, x)
-        record.source[i], record.target[i] = x, y
-        record.time[i] = (i * SECONDS + below(own, 6, SECONDS)) // len(record.time)
+            y = _new_partner(history, people, odds, x, bits(own, 5))
+            _remember(history, x, y)
+            _remember(history, y, x)
+        history.source[i], history.target[i] = x, y
+        history.time[i] = (i * SECONDS + below(own, 6, SECONDS)) // len(history.time)
 
 
 @inline
-def _new_partner(record: Record, people: Population, habits: Habits, x: int, seed: int) -> int:
+def _new_partner(
+    history: History, people: Population, odds: Probabilities, x: int, seed: int
+) -> int:
     n_nodes, home = len(people.community), people.community[x]
     table, start, stop = people.members, people.bounds[home], people.bounds[home + 1]
-    if uniform(seed, 0) < habits.mixing:
+    if uniform(seed, 0) < odds.mixing:
         table, start, stop = people.everyone, 0, n_nodes
-    elif uniform(seed, 1) < habits.closure:
-        y = _contact(record, _contact(record, x, seed, 2), seed, 3)
+    elif uniform(seed, 1) < odds.closure:
+        y = _contact(history, _contact(history, x, seed, 2), seed, 3)
         if y != x and people.community[y] == home:
             return y
     for attempt in range(4, 12):
@@ -189,29 +197,29 @@ def _new_partner(record: Record, people: Population, habits: Habits, x: int, see
 
 
 @inline
-def _contact(record: Record, x: int, seed: int, counter: int) -> int:
+def _contact(history: History, x: int, seed: int, counter: int) -> int:
     """One of x's latest contacts, or x itself if it has none."""
-    known = min(record.n_contacts[x], CONTACTS)
-    return record.contacts[x, below(seed, counter, known)] if known else x
+    known = min(history.n_contacts[x], CONTACTS)
+    return history.contacts[x, below(seed, counter, known)] if known else x
 
 
 @inline
-def _remember(record: Record, x: int, y: int) -> None:
-    record.contacts[x, record.n_contacts[x] % CONTACTS] = y
-    record.n_contacts[x] += 1
+def _remember(history: History, x: int, y: int) -> None:
+    history.contacts[x, history.n_contacts[x] % CONTACTS] = y
+    history.n_contacts[x] += 1
 
 
 def _dataset(
-    record: Record, before: np.ndarray, after: np.ndarray, switch_second: int, readable: bool
+    history: History, before: np.ndarray, after: np.ndarray, switch_second: int, readable: bool
 ) -> Dataset:
     ids, teams = np.arange(len(before)), np.arange(before.max() + 1)
-    time, clock, switch_time = record.time, Clock("s"), switch_second
+    time, clock, switch_time = history.time, Clock("s"), switch_second
     if readable:
         ids = np.array([f"user{i:0{max(3, len(str(ids[-1])))}}" for i in ids], dtype=object)
         teams = np.array([f"team {team + 1}" for team in teams], dtype=object)
         time, clock = time * 10**9 + FIRST_DAY.value, Clock("ns", dated=True)
         switch_time = FIRST_DAY + pd.Timedelta(seconds=switch_second)
-    events = Events(ids, record.source, record.target, time, clock=clock).canonical()
+    events = Events(ids, history.source, history.target, time, clock=clock).canonical()
     seen = events.index.find(ids) >= 0
 
     def labels(community: np.ndarray, who: np.ndarray) -> pd.Series:

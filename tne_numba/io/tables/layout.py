@@ -146,7 +146,7 @@ def _find_start(
         return sum(place < len(cells) and is_time_like(cells[place]) for place in numeric)
 
     for place, cells in enumerate(rows[:50]):
-        if is_header(cells):
+        if is_header(cells) or (place == 0 and _is_numbering(cells, body[-1])):
             return place + 1, cells
         if numeric and matches(cells) == len(numeric) and len(cells) == width:
             break
@@ -159,6 +159,15 @@ def _find_start(
         if len(cells) >= min(needed, width):
             names = cells if len(cells) >= width or not matches(cells) else None
     return len(rows), names
+
+
+def _is_numbering(cells: Row, row: Row) -> bool:
+    """Whether 0,1,2 is pandas' header for unnamed columns: it is, above epochs or dates."""
+    numbers = cells[1:] if cells[0] == "" else cells
+    is_count = len(numbers) > 2 and numbers == list(map(str, range(len(numbers))))
+    return is_count and (
+        cells[0] == "" or (len(row[-1]) > 8 and "." not in row[-1][:3] and is_time_like(row[-1]))
+    )
 
 
 def _has_ids(cells: Row, below: list[Row]) -> bool:
@@ -188,4 +197,6 @@ def _aligned(names: Row, sample: list[Row], width: int, separator: str) -> Row |
         for place, cell in enumerate(sample[0][1:width]):
             if TIME_OF_DAY.fullmatch(cell):
                 return [*names[:place], "date", "time", *names[place + 1 :]]
+    if width == len(names) + 1 and all(row[0] == str(i + 1) for i, row in enumerate(sample)):
+        return ["", *names] if len(sample) > 2 else names  # R gives its row numbers no name
     return None if separator == SPACE and width < len(names) - 1 else names
