@@ -42,10 +42,12 @@ _MOTIF_COLUMNS = {
     "triads, resource allocation": (motifs.ALLOCATION, 0.25),
     "triads, cosine": (motifs.COSINE, -0.25),
     "triads, repeated legs": (motifs.STRENGTH, -0.2),
+    "triads, flow": (motifs.FLOW, 0.05),
     "triads, decayed": (motifs.TRIADS_BY_SCALE + _LONG, 0.0),
     "triads, recent": (motifs.TRIADS_BY_SCALE + _RECENT, 0.05),
     "paths": (motifs.PATHS, -0.25),
-    "paths, normalised": (motifs.PATH_WEIGHT, 0.85),
+    "paths, normalised": (motifs.PATH_WEIGHT, 0.75),
+    "paths, recent": (motifs.RECENT_PATHS, 0.15),
 }
 MOTIFS = {name: weight for name, (_, weight) in _MOTIF_COLUMNS.items()} | {"triads, by type": 0.3}
 REPEATS = {
@@ -154,10 +156,11 @@ class Intensity(LinkModel):
     def _score(
         self, source: np.ndarray, target: np.ndarray, time: np.ndarray | None, workers: Workers
     ) -> np.ndarray:
+        scores = self._one_way(source, target, time, workers)
+        if self.store_.directed:
+            return scores
         # The bounded search for paths depends on the end that it starts from.
-        if not self.store_.directed:
-            source, target = np.maximum(source, target), np.minimum(source, target)
-        return self._one_way(source, target, time, workers)
+        return (scores + self._one_way(target, source, time, workers)) / 2
 
     def _one_way(
         self, x: np.ndarray, y: np.ndarray, time: np.ndarray | None, workers: Workers
