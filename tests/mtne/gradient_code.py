@@ -10,7 +10,6 @@ GRADIENTS = {
     "mtne.loss:leg": "",
     "mtne.loss:forward": "0 likelihood",
     "mtne.loss:backward": "",
-    "mtne.loss:grad_intensity": "",
     "mtne.loss:lift_backward": "",
     "mtne.objective:MTNEObjective.step": "loss lift",
 }

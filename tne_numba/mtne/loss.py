@@ -46,7 +46,7 @@ class Activations(NamedTuple):
     """What the forward pass keeps for the backward pass."""
 
     intensity: np.ndarray  # λ of each of the sample's candidates
-    p: np.ndarray  # likewise: σ(λ) for the target, σ(−λ) for a negative
+    g: np.ndarray  # ∂L/∂λ of each
     triad: np.ndarray  # a row for each triad, with these columns:
 
 
@@ -93,14 +93,15 @@ def forward(
     frozen: np.ndarray,
     out: Activations,
 ) -> float:
-    """Sample i's loss L. Middle nodes are read from the `frozen` vectors."""
+    """Sample i's loss L, with its local derivatives. Middle nodes are read from `frozen`."""
     u, log_decay, lift, lifting = params
-    intensity, p, triad = out
+    intensity, g, triad = out
     x, candidates, table = samples.source[i], samples.candidates, triads.table
     width = candidates.shape[1]
 
     for k in range(width):
-        intensity[k] = -distance(u, x, u, max(candidates[i, k], 0))
+        if candidates[i, k] >= 0:
+            intensity[k] = -distance(u, x, u, candidates[i, k])
 
     for j in range(triads.indptr[i], triads.indptr[i + 1]):
         k = table[j, CANDIDATE]
@@ -123,9 +124,11 @@ def forward(
 
     likelihood = 1.0
     for k in range(width):
-        sign = ONE if k == 0 else -ONE
-        p[k] = sigmoid(sign * intensity[k]) if candidates[i, k] >= 0 else ONE
-        likelihood *= p[k]
+        if candidates[i, k] >= 0:
+            sign = ONE if k == 0 else -ONE
+            p = sigmoid(sign * intensity[k])
+            likelihood *= p
+            g[k] = samples.weight[i] * sign * (p - ONE)  # σ(λ) − 1 for the target, else σ(λ)
     return -samples.weight[i] * math.log(likelihood + 1e-300)
 
 
@@ -146,20 +149,18 @@ def backward(
     A gradient in a squared distance d is a spring of strength 2 · learning rate · ∂L/∂d.
     """
     u, log_decay, lift, _ = params
-    _, p, triad = out
+    _, g, triad = out
     x, candidates, table = samples.source[i], samples.candidates, triads.table
-    weight = samples.weight[i]
 
     for k in range(candidates.shape[1]):
-        if candidates[i, k] >= 0:
-            grad_d = -grad_intensity(p[k], k, weight)
-            pull(u, x, candidates[i, k], clip(TWO * learning_rate * grad_d, HALF))
+        if candidates[i, k] >= 0:  # ∂L/∂d = −g
+            pull(u, x, candidates[i, k], clip(-TWO * learning_rate * g[k], HALF))
 
     for j in range(triads.indptr[i], triads.indptr[i + 1]):
         k = table[j, CANDIDATE]
-        y, g = candidates[i, k], grad_intensity(p[k], k, weight)
-        grad_lift[table[j, TYPE]] += g * triad[j, T]
-        step = learning_rate * g * lift[table[j, TYPE]]  # learning rate · ∂L/∂T
+        y = candidates[i, k]
+        grad_lift[table[j, TYPE]] += g[k] * triad[j, T]
+        step = learning_rate * g[k] * lift[table[j, TYPE]]  # learning rate · ∂L/∂T
         spring_x = clip(TWO * step * triad[j, DT_DD_X], HALF)
         spring_y = clip(TWO * step * triad[j, DT_DD_Y], HALF)
         pull_deferred(u, deferred, x, table[j, X_MIDDLE], table[j, X_LEG], spring_x)
@@ -168,12 +169,6 @@ def backward(
         step_y = clip(decay_multiplier * step * triad[j, DT_DRHO_Y], HALF)
         log_decay[x] = clip(log_decay[x] - step_x, LOG_DECAY_LIMIT)
         log_decay[y] = clip(log_decay[y] - step_y, LOG_DECAY_LIMIT)
-
-
-@inline
-def grad_intensity(p: float, k: int, weight: float) -> float:
-    """g = ∂L/∂λ: σ(λ) − 1 for the target, which is candidate 0, and σ(λ) for a negative."""
-    return weight * (p - ONE if k == 0 else ONE - p)
 
 
 def attention(scores: np.ndarray) -> np.ndarray:

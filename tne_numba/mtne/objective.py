@@ -53,8 +53,8 @@ class MTNEObjective(Objective):
         lift = lift_forward(shared, self.lifting)
         params = Parameters(self.vectors, self.log_decay, lift.astype(real), self.lifting)
         # Padded rows keep this thread's scratch off the cache lines of another's.
-        intensity, p = zero_rows(2, samples.candidates.shape[1], real)
-        out = Activations(intensity, p, np.empty((len(triads.table), 5), real))
+        intensity, g = zero_rows(2, samples.candidates.shape[1], real)
+        out = Activations(intensity, g, np.empty((len(triads.table), 5), real))
         grad_lift = zero_rows(1, len(lift), np.float64)[0, : len(lift)]
         rates = real(learning_rate), real(decay_multiplier(lift, self.lifting))
         loss = sgd_step(samples, triads, params, self.deferred, out, grad_lift, *rates)
@@ -90,7 +90,7 @@ def sgd_step(
     """Forward and backward for each sample, prefetching the next one's rows. Returns the loss."""
     n, loss = len(samples.source), 0.0
     for i in range(n):
-        ahead = min(i + 1, n - 1)
+        ahead = i + 1 if i + 1 < n else i
         prefetch_row_write(params.vectors, samples.source[ahead])
         for k in range(samples.candidates.shape[1]):
             prefetch_row_write(params.vectors, samples.candidates[ahead, k])
