@@ -99,10 +99,11 @@ def changes_row(name: str) -> list[str]:
 
 def cost() -> str:
     events, model = datasets.load("ia-facebook").events, BiDNE(24)
-    fit = seconds(lambda: model.fit(events))
-    moves, points = seconds(model.moves, 2), seconds(model.change_points)
+    fit = seconds(lambda: model.fit(events), 2)
+    moves, points = seconds(model.moves), seconds(model.change_points)
     return (
-        f"On ia-facebook, the fit takes {duration(fit)}, `moves()` {duration(moves)} and "
+        f"On ia-facebook, the fit takes {duration(fit)}, "
+        f"`moves()`, which also finds the communities, {duration(moves)}, and "
         f"`change_points()` {duration(points)}."
     )
 
