@@ -196,19 +196,23 @@ def _fill(
     first: int,
     second: int,
 ) -> None:
-    """The choices here are random, so they are made by arithmetic: a branch would mispredict."""
+    """Short loops let the cache misses overlap. Random choices use arithmetic, not branches."""
     for i in range(len(samples)):
-        pair, flipped = samples[i] >> 1, samples[i] & 1
-        x, y = source[pair], target[pair]
-        batch.pair[i], batch.flipped[i] = pair, flipped
+        pair = np.uint32(samples[i] >> 1)
+        batch.pair[i], batch.flipped[i] = pair, samples[i] & 1
+        batch.source[i], batch.target[i] = source[pair], target[pair]
+    for i in range(len(samples)):
+        x, y, flipped = batch.source[i], batch.target[i], samples[i] & 1
         batch.source[i], batch.target[i] = x + flipped * (y - x), y + flipped * (x - y)
-    n_negatives = batch.negatives.shape[1]
+    negatives, n_negatives = batch.negatives, batch.negatives.shape[1]
     side_seed, node_seed = bits(batch.seed, 0), bits(batch.seed, 1)
     both = mass[first] + mass[second]
     for i in range(len(samples)):
-        x, y = batch.source[i], batch.target[i]
         part = second + (first - second) * (uniform(side_seed, i) * both < mass[first])
         start, stop = bounds[part], bounds[part + 1]
         for k in range(n_negatives):
-            node = draw(table, start, stop, node_seed, i * n_negatives + k)
-            batch.negatives[i, k] = node | -int((node == x) | (node == y) | (both == 0))
+            negatives[i, k] = draw(table, start, stop, node_seed, i * n_negatives + k)
+    for i in range(len(samples)):
+        x, y = batch.source[i], batch.target[i]
+        for k in range(n_negatives):
+            negatives[i, k] |= -int((negatives[i, k] == x) | (negatives[i, k] == y) | (both == 0))
