@@ -8,7 +8,10 @@ from importlib import import_module
 
 from benchmarks.tools import ROOT, machine
 
-NAMES = ("peers", "training", "startup", "scale", "width", "largest")
+NAMES = (
+    *("release", "peers", "training", "startup", "scale", "largest"),
+    *("labels", "changes", "convergence", "width"),
+)
 PAGE = ROOT / "docs" / "benchmarks.md"
 
 

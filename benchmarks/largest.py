@@ -1,8 +1,9 @@
-"""Fifty million events on two million nodes, from a CSV file to saved vectors."""
+"""Fifty million events on two million nodes, from a CSV file to saved results."""
 
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,7 @@ from tne_numba.cli import main
 from tne_numba.evaluation.nodes import node_classification
 
 N_NODES, N_EVENTS, N_COMMUNITIES = 2_000_000, 50_000_000, 20
+HEADER = ["Job", "Minutes", "Peak GB", f"Macro-F1 on {N_COMMUNITIES} communities"]
 
 
 def write_network(folder: str, n_nodes: int, n_events: int) -> None:
@@ -25,25 +27,32 @@ def write_network(folder: str, n_nodes: int, n_events: int) -> None:
     data.labels.sample(20_000, random_state=0).to_pickle(f"{folder}/labels.pickle")
 
 
-def embed(folder: str, name: str) -> float:
-    words = ["embed", f"{folder}/events.csv", "--model", name, "--quiet"]
-    words += ["-o", f"{folder}/vectors.parquet", "--save", f"{folder}/model.npz"]
-    return seconds(lambda: main(words))
+def command(*words: str) -> float:
+    """Seconds of a `tne` command, which must succeed."""
+    status: list[int] = []
+    taken = seconds(lambda: status.append(main([*words, "--quiet"])))
+    assert status == [0]
+    return taken
 
 
-def score(folder: str) -> float:
-    labels, model = pd.read_pickle(f"{folder}/labels.pickle"), tne.load(f"{folder}/model.npz")
+def score(path: str) -> float:
+    labels, model = pd.read_pickle(Path(path).with_name("labels.pickle")), tne.load(path)
     return node_classification(model.transform(labels.index), labels.index, labels)["f1"]
 
 
+def jobs(folder: str) -> Iterator[tuple[str, ...]]:
+    """A row of the table for each job on the network in `folder`."""
+    events, saved = f"{folder}/events.csv", f"{folder}/model.npz"
+    for name in ("mtne", "bidne", "forecaster"):
+        verb = "recommend" if name == "forecaster" else "embed"
+        words = verb, events, "--model", name, "-o", f"{folder}/out.parquet", "--save", saved
+        time, peak = in_child(command, *words)
+        f1 = f"{in_child(score, saved)[0]:.3f}" if verb == "embed" else ""
+        Path(saved).unlink()
+        yield f"`tne {verb} --model {name}`", f"{time / 60:.1f}", f"{peak / 1000:.1f}", f1
+
+
 def run(n_nodes: int = N_NODES, n_events: int = N_EVENTS) -> str:
-    rows = []
     with tempfile.TemporaryDirectory() as folder:
         in_child(write_network, folder, n_nodes, n_events)
-        for name in ("mtne", "bidne"):
-            time, peak = in_child(embed, folder, name)
-            f1, _ = in_child(score, folder)
-            Path(folder, "model.npz").unlink()
-            rows.append((name, f"{time / 60:.1f}", f"{peak / 1000:.1f}", f"{f1:.3f}"))
-            print(rows[-1], flush=True)
-    return table(["Model", "Minutes", "Peak GB", f"Macro-F1 on {N_COMMUNITIES} communities"], rows)
+        return table(HEADER, jobs(folder))

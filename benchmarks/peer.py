@@ -1,7 +1,7 @@
 """Runs one tool in that tool's own environment: python peer.py TOOL SETTINGS_JSON FOLDER.
 
-Each tool reads FOLDER/events.npy and returns its training call. A peer builds its graph and warms
-up off the clock; ours is timed from the DataFrame.
+Each tool takes the events of a FOLDER/*/events.npy and returns its training call. A peer builds its
+graph off the clock; ours is timed from the DataFrame.
 """
 
 from __future__ import annotations
@@ -53,6 +53,38 @@ def pycleora(events: np.ndarray, folder: Path, **settings: Any) -> Fit:
     return lambda: (graph.entity_ids, embed(graph, DIMENSIONS, **settings))
 
 
+def sknetwork(events: np.ndarray, folder: Path, method: str, **settings: Any) -> Fit:
+    from scipy import sparse
+    from sknetwork import embedding
+
+    nodes, ends = np.unique(events[:, :2], return_inverse=True)
+    graph = sparse.csr_matrix((np.ones(len(events)), ends.reshape(-1, 2).T), (len(nodes),) * 2)
+    graph = (graph + graph.T).sqrt()
+    model = getattr(embedding, method)(n_components=DIMENSIONS, **settings)
+    return lambda: (nodes, model.fit_transform(graph))
+
+
+def start(events: np.ndarray, folder: Path) -> Fit:
+    """MTNE without any SGD: its start by neighbour averaging, and its smoothing."""
+    import pandas as pd
+
+    from tne_numba import MTNE, as_events
+    from tne_numba.engine import random_rows
+    from tne_numba.engine.averaging import averaging_weights, smooth, spread_out
+    from tne_numba.engine.workers import Workers
+
+    frame, defaults = pd.DataFrame(events, columns=["source", "target", "time"]), MTNE()
+
+    def fit() -> tuple[Any, np.ndarray]:
+        events = as_events(frame).without_loops()
+        graph, vectors = averaging_weights(events.adjacency()), random_rows(events.n_nodes, 64, 0)
+        with Workers(-1) as workers:
+            vectors = spread_out(vectors, graph, defaults.init_passes, workers)
+            return events.nodes, smooth(vectors, graph, defaults.smoothing, workers)
+
+    return fit
+
+
 def tne(events: np.ndarray, folder: Path, model: str, **settings: Any) -> Fit:
     import pandas as pd
 
@@ -70,16 +102,18 @@ def peak_mb() -> float:
 
 
 def main(tool: str, settings: str, where: str) -> None:
-    folder = Path(where)
-    prepare = {"grape": grape, "pecanpy": pecanpy, "pycleora": pycleora, "tne": tne}[tool]
-    fit = prepare(np.load(folder / "events.npy"), folder, **json.loads(settings))
-    times: list[float] = []
-    while len(times) < 3 and sum(times) < 5:
-        start = time.perf_counter()
-        nodes, vectors = fit()
-        times.append(time.perf_counter() - start)
-    np.savez(folder / "vectors.npz", nodes=np.array(nodes).astype(np.int64), vectors=vectors)
-    print(json.dumps({"seconds": min(times), "peak": peak_mb()}))
+    prepare = {f.__name__: f for f in (grape, pecanpy, pycleora, sknetwork, start, tne)}[tool]
+    seconds = {}
+    for folder in Path(where).iterdir():
+        fit = prepare(np.load(folder / "events.npy"), folder, **json.loads(settings))
+        times: list[float] = []
+        while len(times) < 3 and sum(times) < 3:
+            began = time.perf_counter()
+            nodes, vectors = fit()
+            times.append(time.perf_counter() - began)
+        np.savez(folder / "vectors.npz", nodes=np.array(nodes).astype(np.int64), vectors=vectors)
+        seconds[folder.name] = min(times)
+    print(json.dumps(seconds))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -21,6 +23,7 @@ from tne_numba.engine.memory import memory_limit
 
 ROOT = Path(__file__).parents[1]
 TNE = [sys.executable, "-m", "tne_numba"]
+RELEASE = "ca78579"  # the commit of version 0.1.0
 
 
 def seconds(action: Callable[[], object], repeats: int = 1) -> float:
@@ -41,14 +44,29 @@ def run_quietly(command: Sequence[object], **options: Any) -> str:
     return done.stdout
 
 
-def in_child(function: Callable[..., Any], *args: Any) -> tuple[Any, float]:
-    """A function's JSON result from a fresh process, and that process's peak memory in MB."""
+def in_child(function: Callable[..., Any], *args: Any, release: bool = False) -> tuple[Any, float]:
+    """A function's JSON result from a fresh process, and that process's peak memory in MB.
+
+    With `release`, that process imports version 0.1.0 in place of this tree's package.
+    """
     code = (
         f"import json; from {function.__module__} import {function.__name__} as f; "
         f"from benchmarks.peer import peak_mb; print(json.dumps([f(*{args!r}), peak_mb()]))"
     )
-    result, peak = json.loads(run_quietly([sys.executable, "-c", code], cwd=ROOT).splitlines()[-1])
+    output = run_quietly([sys.executable, "-c", code], **where(release))
+    result, peak = json.loads(output.splitlines()[-1])
     return result, peak
+
+
+def where(release: bool = False, **variables: str) -> dict[str, Any]:
+    """Where Python must run to import this tree's package or, with `release`, version 0.1.0."""
+    folder = ROOT / ".venv-peers" / "0.1.0" if release else ROOT
+    if not folder.exists():
+        folder.parent.mkdir(exist_ok=True)
+        archive = folder.parent / "0.1.0.tar"
+        run_quietly(["git", "archive", "-o", archive, RELEASE, "tne_numba"], cwd=ROOT)
+        shutil.unpack_archive(archive, folder)
+    return {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(ROOT)} | variables}
 
 
 def plain_frame(name: str) -> pd.DataFrame:

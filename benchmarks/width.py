@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import tempfile
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ from tne_numba.registry import MODELS, model_class
 
 SIZES = {"small": (200, 5_000), "large": (20_000, 500_000)}
 FORMATS = ("numbers.txt", "names-dates.csv", "names-dates.csv.gz", "names-dates.parquet", "folder")
+LATER = "later.txt --overlap keep --save new.npz"
 Feature = tuple[str, Callable[[], object], str | None]  # its name, Python call and command
 
 
@@ -58,11 +60,40 @@ def features() -> Iterator[Feature]:
             for suffix in ("csv", "emb", "parquet") if name == "mtne" else ("csv",):
                 write = partial(write_table, model.to_frame(), f"out.{suffix}", n_jobs=-1)
                 yield f"write {name} .{suffix}", write, None
-        update = partial(model.partial_fit, later)
-        yield f"update {name} by a tenth", update, f"update {path} later.txt --save new.npz"
-    pairs = [column for _, column in later.to_frame().items()]
-    yield "score a tenth", partial(models["forecaster"].score_links, *pairs), None
-    yield "observe a tenth", partial(tne.load("forecaster.npz").observe, later), None
+        update = partial(copy.deepcopy(model).partial_fit, later, overlap="keep")
+        yield f"update {name} by a tenth", update, f"update {path} {LATER}"
+    yield from questions(events, later, *(models[name] for name in ("mtne", "bidne", "forecaster")))
+
+
+def questions(
+    events: tne.Events,
+    later: tne.Events,
+    mtne: tne.MTNE,
+    bidne: tne.BiDNE,
+    forecaster: tne.Forecaster,
+) -> Iterator[Feature]:
+    pairs, labels = (
+        [column for _, column in later.to_frame().items()],
+        tne.read_labels("labels.csv"),
+    )
+    known, asked = labels[labels.index.isin(mtne.nodes_)][::2], [column[:1000] for column in pairs]
+    known.to_csv("known.csv")
+    yield "most similar for all", mtne.most_similar, None
+    yield "score a tenth, mtne", partial(mtne.score_links, *pairs), None
+    yield "score a tenth, forecaster", partial(forecaster.score_links, *pairs), None
+    yield "probabilities of a tenth", partial(forecaster.predict_proba, *pairs[:2], 86_400), None
+    yield "explain 1,000 pairs", partial(forecaster.explain, *asked), None
+    observe = partial(tne.load("forecaster.npz").observe, later, overlap="keep")
+    yield "observe a tenth", observe, f"update forecaster.npz {LATER} --no-train"
+    every = [column for _, column in events.to_frame().items()]
+    export = "features forecaster.npz -o out.parquet"
+    yield "features of every event", partial(forecaster.features, *every), export
+    classify = partial(tne.NodeClassifier(mtne).fit, known.index, known)
+    yield "classify", classify, "classify mtne.npz --labels known.csv -o out.csv"
+    yield "moves and change points", lambda: (bidne.moves(), bidne.change_points()), None
+    page = "changes bidne.npz -o out.html"
+    yield "the page of changes", lambda: tne.ChangeReport(bidne).save("out.html"), page
+    yield "closing triads", bidne.closing_triads, "outlook bidne.npz -o out.csv"
     evaluate = partial(tne.evaluation.evaluate, tne.MTNE(), events, "labels.csv", repeats=1)
     yield "evaluate mtne", evaluate, "evaluate numbers.txt --labels labels.csv --repeats 1"
 
