@@ -16,9 +16,10 @@ from tne_numba.bidne.growth import Growth, count_growth
 from tne_numba.bidne.outlook import Outlook
 from tne_numba.bidne.partitions import COMMUNITIES, as_json, community_finder, lasting_labels
 from tne_numba.bidne.settings import Settings
-from tne_numba.bidne.training import Trained, Training
+from tne_numba.bidne.training import Trained, Training, memory_needed
 from tne_numba.engine.trainer import Trainer, ensure_finite
 from tne_numba.graph.events import Events
+from tne_numba.graph.snapshots import Snapshots
 from tne_numba.io.model_file import Saved
 
 PAPER = {
@@ -210,6 +211,11 @@ class BiDNE(Outlook, Updatable, Published):
         along = np.linspace(0, 1, max(map(len, curves)))
         stretched = [np.interp(along, np.linspace(0, 1, len(curve)), curve) for curve in curves]
         self.loss_curve_ = np.mean(stretched, axis=0)
+
+    def _memory(self, events: Events) -> int:
+        updating = hasattr(self, "graphs_")
+        graphs = Snapshots(events, self.graphs_.periods) if updating else self._cut(events)
+        return memory_needed(graphs, Settings.of(self))
 
     def _check_result(self) -> None:
         super()._check_result()

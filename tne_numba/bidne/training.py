@@ -54,6 +54,18 @@ def plan_epochs(data: SnapshotData, new_share: float, settings: Settings) -> tup
     return round(passes / repeats), repeats
 
 
+def memory_needed(graphs: Snapshots, settings: Settings) -> int:
+    """About how many bytes training takes at its peak, beyond the events."""
+    n_nodes, row_bytes = graphs.events.n_nodes, 4 * settings.n_components
+    sizes = np.diff(graphs.stretches).ravel()
+    stored = np.minimum(2 * sizes, n_nodes) * row_bytes
+    if not settings.causal:  # every snapshot's data and vectors are held throughout
+        return int(2 * stored.sum() + 80 * sizes.sum() + n_nodes * row_bytes)
+    held = max(stored[stored < _MIN_FILE_BYTES].sum(), min(stored.sum(), _MAX_HELD_BYTES))
+    # The latest vectors, the rows in training and their copy; this and the next snapshot's data.
+    return int(held + 3 * n_nodes * row_bytes + 220 * sizes.max() + 2 * sizes.sum())
+
+
 class Training:
     """One run of `fit` or `partial_fit`.
 
@@ -168,16 +180,16 @@ class Training:
 
     def _record(self, objective: SnapshotObjective, losses: np.ndarray) -> None:
         community, shared, join = objective.data.community, objective.shared, self.settings.join
-        vectors: Any
         vectors, (theta,) = join(objective.parts, len(community)), join(shared.theta, 1)
-        large = vectors.nbytes >= _MIN_FILE_BYTES
-        if (
-            large
-            and sum(len(each.vectors) for each in self.done) * vectors[0].nbytes + vectors.nbytes
-            > _MAX_HELD_BYTES
-        ):
-            vectors = DiskArray(vectors)
-        self.done.append(Trained(vectors, community, losses, theta, shared.growth.law))
+        self.done.append(
+            Trained(self._stored(vectors), community, losses, theta, shared.growth.law)
+        )
+
+    def _stored(self, vectors: np.ndarray) -> np.ndarray | DiskArray:
+        if vectors.nbytes < _MIN_FILE_BYTES:
+            return vectors
+        n_rows = len(vectors) + sum(len(each.vectors) for each in self.done)
+        return DiskArray(vectors) if n_rows * vectors[0].nbytes > _MAX_HELD_BYTES else vectors
 
     def _prepared(self, data: SnapshotData | None) -> Iterator[SnapshotData]:
         """The training data in order. Each is prepared while the one before it is trained."""
