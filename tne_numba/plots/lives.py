@@ -37,7 +37,7 @@ def half_lives(model: Any, *, ax: Axes | None = None) -> Axes:
     rank, differs = np.arange(1, len(life) + 1), table["differs"].to_numpy()
     some = slice(None, None, len(life) // MOST_INTERVALS + 1)
     ax = axes_or_new(ax, (7.5, 3.6))
-    band = {"color": BLUE, "alpha": 0.18, "linewidth": 0, "step": "mid"}
+    band: dict[str, Any] = {"color": BLUE, "alpha": 0.18, "linewidth": 0, "step": "mid"}
     key = {
         "a node, with its 95% interval": (
             ax.fill_between(rank[some], low[some], high[some], **band),

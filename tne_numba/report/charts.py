@@ -70,9 +70,9 @@ def flows(
     top = stacked - height + (total - stacked.max(axis=0, initial=0)) / 2
     bands, blocks, numbers = [], [], []
     for c, community in enumerate(sizes.index):
-        colour, present = colours.get(community, GREY), np.flatnonzero(count[c])
+        colour, present = colours.get(community, GREY), np.flatnonzero(count[c]).tolist()
         name = "Smaller communities" if community == OTHER else f"Community {community}"
-        for a in present.tolist():
+        for a in present:
             tip = tag("title", f"{name}, {periods[a]}: {counted(count[c, a], 'active member')}")
             box = {"x": x[a] - half, "y": top[c, a], "width": 2 * half, "height": height[c, a]}
             blocks.append(tag("rect", tip, fill=colour, **box))
