@@ -47,19 +47,19 @@ def draw_nodes(ax, title, u, names, limits):
 def draw_springs(ax, u, springs, scale, digits=2):
     """`springs` holds ∂L/∂d by pair of rows. It is written beside each spring."""
     total, count = np.zeros_like(u), np.zeros(len(u))
-    for (i, j), slope in springs.items():
-        ax.plot(*u[[i, j]].T, color=FAINT, linestyle="-" if slope > 0 else "--", zorder=1)
+    for (i, j), grad in springs.items():
+        ax.plot(*u[[i, j]].T, color=FAINT, linestyle="-" if grad > 0 else "--", zorder=1)
         along = (u[j] - u[i]) / np.hypot(*(u[j] - u[i]))
         side = np.array([along[1], -along[0]])
         middle = (u[i] + u[j]) / 2
         side *= 1 if side @ (middle - u.mean(axis=0)) > 0 else -1
-        label = f"{slope:+.{digits}f}".replace("-", "−")
+        label = f"{grad:+.{digits}f}".replace("-", "−")
         ax.annotate(label, middle, 22 * side, textcoords="offset points", **LABEL)
         for end, other in ((i, j), (j, i)):
-            force = 2 * slope * (u[other] - u[end])
-            arrow(ax, u[end], scale * force, BLUE if slope > 0 else ORANGE, 2.2)
+            force = 2 * grad * (u[other] - u[end])
+            arrow(ax, u[end], scale * force, BLUE if grad > 0 else ORANGE, 2.2)
             total[end] += force
-            count[end] += slope != 0
+            count[end] += grad != 0
     for node in np.flatnonzero(count > 1):
         arrow(ax, u[node], scale * total[node], INK, 1)
 
@@ -102,8 +102,8 @@ def bidne():
     for ax, (title, scale) in titles.items():
         draw_nodes(ax, f"{title} (arrows × {scale})", u, "01234", (-1.4, 1.6, -1.5, 1.5))
 
-    slopes = {(i, j): xi(i, j) * g for (i, j), g in page["signs"].items()}
-    active = {ij: slope for ij, slope in slopes.items() if slope * d(u, *ij) + page["gamma"] > 0}
+    grads = {(i, j): xi(i, j) * g for (i, j), g in page["signs"].items()}
+    active = {ij: grad for ij, grad in grads.items() if grad * d(u, *ij) + page["gamma"] > 0}
     draw_springs(hinge, u, active, titles[hinge][1], digits=1)
 
     for edge in edges:
@@ -112,8 +112,8 @@ def bidne():
         closure.plot(*u[[i, j]].T, color=MUTED, linestyle=":", linewidth=1)
         word = "closes" if closes else "stays open"
         closure.text(*(u[i] + u[j]) / 2, word, backgroundcolor="white", **LABEL)
-    for point, slope in zip(u, page["du_closure"], strict=True):
-        arrow(closure, point, -titles[closure][1] * slope, INK, 1.4)
+    for point, grad in zip(u, page["du_closure"], strict=True):
+        arrow(closure, point, -titles[closure][1] * grad, INK, 1.4)
     arrow(closure, np.array([-1.1, -1.2]), 0.7 * page["theta"], MUTED, 1)
     closure.text(-0.65, -0.9, "every force\nlies along θ", **LABEL)
 

@@ -33,7 +33,7 @@ def shell_lines(page):
 def test_the_commands_run_and_write_their_files(page, folder):
     written = []
     for line in shell_lines(page):
-        if line.startswith("printf "):
+        if line.startswith(("printf ", "head ")):
             subprocess.run(line, shell=True, check=True)
         elif line.startswith("tne "):
             assert main(shlex.split(line, comments=True)[1:]) == 0, line
@@ -59,7 +59,7 @@ def test_the_readme_lists_every_page():
 def test_the_reference_names_everything_public():
     packages = [tne, tne.baselines, tne.datasets, tne.evaluation, tne.plots]
     names = {name for package in packages for name in package.__all__}
-    for cls in (tne.MTNE, tne.BiDNE, tne.Forecaster, tne.NodeVectors, tne.Events):
+    for cls in (tne.MTNE, tne.BiDNE, tne.Forecaster, tne.NodeVectors, tne.NodeClassifier, tne.Events):
         ours = [base for base in cls.__mro__ if base.__module__.startswith("tne_numba")]
         # scikit-learn adds `set_fit_request` and the like to each class.
         names |= {name for base in ours for name in vars(base) if not re.match("_|set_", name)}

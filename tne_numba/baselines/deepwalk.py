@@ -19,17 +19,17 @@ from tne_numba.graph.events import Events
 
 
 class DeepWalk(EmbeddingModel):
-    """Vectors of unit length that are close for nodes which meet on random walks.
+    """Vectors of unit norm that are close for nodes which meet on random walks.
 
     Time and direction are ignored. A step follows an edge in proportion to its total weight.
 
     Args:
-        n_components: The length of a vector.
+        n_components: The embedding dimension.
         walk_length: The nodes of a walk.
         window: The most steps between a node and its context.
         n_epochs: The walks from each node, or "auto".
         n_negatives: Negatives a sample.
-        learning_rate: The first rate; it falls linearly to zero.
+        learning_rate: The initial learning rate; it decays linearly to zero.
         batch_size: Samples a kernel call.
         random_state: The seed.
         n_jobs: Threads; -1 is one a core. The result does not depend on it.

@@ -26,12 +26,12 @@ from tne_numba.graph.events import Events
 
 
 class GraRep(EmbeddingModel):
-    """Vectors made of one unit-length part for each number of steps from 1 to `n_steps`.
+    """Vectors made of one unit-norm part for each number of steps from 1 to `n_steps`.
 
     Time and direction are ignored.
 
     Args:
-        n_components: The length of a vector; the steps share it evenly.
+        n_components: The embedding dimension; the steps share it evenly.
         n_steps: The highest power of the transition matrix.
         max_entries: How many of its largest entries each row of a power keeps.
         n_negatives: The negatives of the skip-gram loss that the factorisation stands for.

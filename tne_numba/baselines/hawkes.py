@@ -50,12 +50,12 @@ class Sides(NamedTuple):
 
     node: np.ndarray  # x
     ends: np.ndarray  # (sides, 1 + K): the candidates; −1 for none
-    n_near: np.ndarray  # how many neighbours x has, up to H
-    near: np.ndarray  # (sides, H): the neighbours, latest first
+    n_neighbours: np.ndarray  # how many neighbours x has, up to H
+    neighbours: np.ndarray  # (sides, H): the neighbours, latest first
     age: np.ndarray  # (sides, H), as a share of the whole period
     influence: np.ndarray  # (sides, H): I
-    by_influence: np.ndarray  # (sides, H): ∂loss/∂I
-    gaps: np.ndarray  # (2, 1 + K, H): d(h, y), for the two latest sides
+    grad_influence: np.ndarray  # (sides, H): ∂loss/∂I
+    distances: np.ndarray  # (2, 1 + K, H): d(h, y), for the two latest sides
     intensity: np.ndarray  # (sides, 1 + K): λ
 
 
@@ -111,20 +111,33 @@ class Hawkes(Sampled):
     def sides(self, pair: np.ndarray, node: np.ndarray, ends: np.ndarray) -> Sides:
         """The sides of the nodes `node`, at the times of the drawn events `pair`."""
         real, shape = self.nodes.vectors.dtype, (len(node), self.n_neighbours)
-        age, influence, by_influence = np.zeros((3, *shape), real)
-        n_near, near = np.empty(len(node), np.int32), np.zeros(shape, np.int32)
-        gaps, intensity = np.empty((2, ends.shape[1], shape[1]), real), np.empty(ends.shape, real)
-        sides = Sides(node, ends, n_near, near, age, influence, by_influence, gaps, intensity)
-        _recall(sides, self.tick[self.drawn[pair]], self.history, self.clock)
+        age, influence, grad_influence = np.zeros((3, *shape), real)
+        n_neighbours, neighbours = np.empty(len(node), np.int32), np.zeros(shape, np.int32)
+        distances, intensity = (
+            np.empty((2, ends.shape[1], shape[1]), real),
+            np.empty(ends.shape, real),
+        )
+        sides = Sides(
+            node,
+            ends,
+            n_neighbours,
+            neighbours,
+            age,
+            influence,
+            grad_influence,
+            distances,
+            intensity,
+        )
+        _find_neighbours(sides, self.tick[self.drawn[pair]], self.history, self.clock)
         return sides
 
     def defer(self, batch: Batch, sides: Sides, n_anchors: int) -> Moves:
         """Empty `Moves` for this batch, which `end_epoch` applies."""
-        vectors, (n_sides, width) = self.nodes.vectors, sides.near.shape
+        vectors, (n_sides, width) = self.nodes.vectors, sides.neighbours.shape
         step, shrink = np.zeros((2, n_anchors, n_sides, width), vectors.dtype)
         anchors = zero_rows(n_anchors * n_sides, vectors.shape[1], vectors.dtype)
         indptr = np.arange(len(anchors) + 1, dtype=np.int32) * np.int32(width)
-        row = np.tile(sides.near.ravel(), n_anchors)
+        row = np.tile(sides.neighbours.ravel(), n_anchors)
         updates = DeferredUpdates(indptr, row, step.ravel(), shrink.ravel(), anchors)
         self._deferred[batch.seed] = updates
         return Moves(step, shrink[0], anchors)
@@ -136,47 +149,51 @@ class Hawkes(Sampled):
 
 
 @kernel
-def _recall(sides: Sides, tick: np.ndarray, history: History, clock: np.ndarray) -> None:
+def _find_neighbours(sides: Sides, tick: np.ndarray, history: History, clock: np.ndarray) -> None:
     for s in range(len(sides.node)):
         end = end_before(history, sides.node[s], tick[s])
-        sides.n_near[s] = min(end - history.indptr[sides.node[s]], sides.near.shape[1])
-        for h in range(sides.n_near[s]):
-            sides.near[s, h] = history.partner[end - 1 - h]
+        sides.n_neighbours[s] = min(end - history.indptr[sides.node[s]], sides.neighbours.shape[1])
+        for h in range(sides.n_neighbours[s]):
+            sides.neighbours[s, h] = history.partner[end - 1 - h]
             sides.age[s, h] = clock[tick[s]] - clock[history.tick[end - 1 - h]]
 
 
 @inline
 def prefetch_side(sides: Sides, s: int, nodes: Nodes) -> None:
-    """Start fetching the rows of side s, if there is one."""
+    """Prefetch the rows of side s, if there is one."""
     if s < len(sides.node):
         prefetch_row_write(nodes.vectors, sides.node[s])
         for k in range(sides.ends.shape[1]):
             prefetch_row_write(nodes.vectors, sides.ends[s, k])
-        for h in range(sides.n_near[s]):
-            prefetch_row(nodes.frozen, sides.near[s, h])
+        for h in range(sides.n_neighbours[s]):
+            prefetch_row(nodes.frozen, sides.neighbours[s, h])
 
 
 @inline
-def fade(decay: float, age: float) -> float:
+def decay_kernel(decay: float, age: float) -> float:
     """κ = exp(−δ · age), held above the subnormal numbers, on which arithmetic is slow."""
     return math.exp(-min(decay * age, _FADED))
 
 
 @inline
-def excite(sides: Sides, s: int, nodes: Nodes) -> None:
+def forward(sides: Sides, s: int, nodes: Nodes) -> None:
     """Set λ for each candidate of side s, from the influences."""
     for k in range(sides.ends.shape[1]):
         y = sides.ends[s, k]
         if y >= 0:
             intensity = -distance(nodes.vectors, sides.node[s], nodes.vectors, y)
-            for h in range(sides.n_near[s]):
-                sides.gaps[s & 1, k, h] = distance(nodes.frozen, sides.near[s, h], nodes.vectors, y)
-                intensity -= sides.influence[s, h] * sides.gaps[s & 1, k, h]
+            for h in range(sides.n_neighbours[s]):
+                sides.distances[s & 1, k, h] = distance(
+                    nodes.frozen, sides.neighbours[s, h], nodes.vectors, y
+                )
+                intensity -= sides.influence[s, h] * sides.distances[s & 1, k, h]
             sides.intensity[s, k] = intensity
 
 
 @inline
-def respond(sides: Sides, s: int, nodes: Nodes, moves: Moves, rate: float, part: float) -> float:
+def backward(
+    sides: Sides, s: int, nodes: Nodes, moves: Moves, learning_rate: float, part: float
+) -> float:
     """Make the step for all the distances in λ, set ∂loss/∂I, and return the side's loss.
 
     `part` is how much of the true pair's loss and base rate is this side's.
@@ -186,21 +203,23 @@ def respond(sides: Sides, s: int, nodes: Nodes, moves: Moves, rate: float, part:
         y = sides.ends[s, k]
         if y < 0:
             continue
-        right = sigmoid(sides.intensity[s, k] if k == 0 else -sides.intensity[s, k])
-        g = right - ONE if k == 0 else ONE - right  # ∂loss/∂λ
+        p = sigmoid(sides.intensity[s, k] if k == 0 else -sides.intensity[s, k])
+        g = p - ONE if k == 0 else ONE - p  # ∂loss/∂λ
         if k == 0:
-            loss = -part * math.log(right)
+            loss = -part * math.log(p)
         else:
-            likelihood *= np.float64(right)
-        strength = -TWO * rate * g
+            likelihood *= np.float64(p)
+        strength = -TWO * learning_rate * g
         add_scaled(moves.anchors, s, nodes.vectors, y, g)
         pull(nodes.vectors, sides.node[s], y, clip(strength * (part if k == 0 else ONE), HALF))
-        for h in range(sides.n_near[s]):
+        for h in range(sides.n_neighbours[s]):
             influence = sides.influence[s, h]
-            pull_toward(nodes.vectors, y, nodes.frozen, sides.near[s, h], strength * influence)
+            pull_toward(
+                nodes.vectors, y, nodes.frozen, sides.neighbours[s, h], strength * influence
+            )
             moves.shrink[s, h] += strength * influence
-            moves.step[0, s, h] = -TWO * rate * influence
-            sides.by_influence[s, h] -= g * sides.gaps[s & 1, k, h]
+            moves.step[0, s, h] = -TWO * learning_rate * influence
+            sides.grad_influence[s, h] -= g * sides.distances[s & 1, k, h]
     return loss - math.log(likelihood + 1e-300)
 
 

@@ -19,11 +19,11 @@ from tne_numba.baselines.hawkes import (
     Moves,
     Nodes,
     Sides,
-    excite,
-    fade,
+    backward,
+    decay_kernel,
+    forward,
     move_decay,
     prefetch_side,
-    respond,
 )
 from tne_numba.baselines.sampling import count_epochs
 from tne_numba.engine import Batch, Trainer, inline, kernel, random_rows
@@ -38,11 +38,11 @@ class HTNE(EmbeddingModel):
     Direction is ignored: each event trains from both ends.
 
     Args:
-        n_components: The length of a vector.
+        n_components: The embedding dimension.
         n_neighbours: How many of a node's latest events excite its next one.
         n_epochs: How many times to draw as many events as there are, or "auto".
         n_negatives: Negatives for each end of an event.
-        learning_rate: The first rate; it falls linearly to zero.
+        learning_rate: The initial learning rate; it decays linearly to zero.
         batch_size: Samples a kernel call.
         random_state: The seed.
         n_jobs: Threads; -1 is one a core. The result does not depend on it.
@@ -92,56 +92,58 @@ class HTNE(EmbeddingModel):
 class HTNEObjective(Hawkes):
     """A sample is one side. A neighbour's second anchor is u_x, for the attention's spring."""
 
-    def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
+    def step(self, batch: Batch, learning_rate: float, shared: np.ndarray) -> float:
         vectors = self.nodes.vectors
         ends = np.column_stack([batch.target, batch.negatives])
         sides = self.sides(batch.pair, batch.source, ends)
         moves = self.defer(batch, sides, n_anchors=2)
         attention = np.empty(self.n_neighbours, vectors.dtype)
-        return _step(sides, self.nodes, moves, vectors.dtype.type(rate), attention)
+        return _step(sides, self.nodes, moves, vectors.dtype.type(learning_rate), attention)
 
 
 @kernel
-def _step(sides: Sides, nodes: Nodes, moves: Moves, rate: float, attention: np.ndarray) -> float:
+def _step(
+    sides: Sides, nodes: Nodes, moves: Moves, learning_rate: float, attention: np.ndarray
+) -> float:
     loss = 0.0
     for s in range(len(sides.node)):
         prefetch_side(sides, s + 1, nodes)
         _influence(sides, s, nodes, attention)
-        excite(sides, s, nodes)
-        loss += respond(sides, s, nodes, moves, rate, ONE)
-        _influence_gradient(sides, s, nodes, moves, rate, attention)
+        forward(sides, s, nodes)
+        loss += backward(sides, s, nodes, moves, learning_rate, ONE)
+        _influence_gradient(sides, s, nodes, moves, learning_rate, attention)
     return loss
 
 
 @inline
 def _influence(sides: Sides, s: int, nodes: Nodes, w: np.ndarray) -> None:
     x, nearest, total = sides.node[s], math.inf, 0.0
-    for h in range(sides.n_near[s]):
-        w[h] = distance(nodes.vectors, x, nodes.frozen, sides.near[s, h])
+    for h in range(sides.n_neighbours[s]):
+        w[h] = distance(nodes.vectors, x, nodes.frozen, sides.neighbours[s, h])
         nearest = min(nearest, w[h])
-    for h in range(sides.n_near[s]):
+    for h in range(sides.n_neighbours[s]):
         w[h] = math.exp(nearest - w[h])
         total += w[h]
     decay = math.exp(nodes.log_decay[x])
-    for h in range(sides.n_near[s]):
+    for h in range(sides.n_neighbours[s]):
         w[h] /= total
-        sides.influence[s, h] = w[h] * fade(decay, sides.age[s, h])
+        sides.influence[s, h] = w[h] * decay_kernel(decay, sides.age[s, h])
 
 
 @inline
 def _influence_gradient(
-    sides: Sides, s: int, nodes: Nodes, moves: Moves, rate: float, w: np.ndarray
+    sides: Sides, s: int, nodes: Nodes, moves: Moves, learning_rate: float, w: np.ndarray
 ) -> None:
     """With b_h = I_h ∂L/∂I_h: ∂L/∂ρ = −δ Σ b_h age_h and ∂L/∂d(x,h) = w_h Σ b − b_h."""
     x, total, aged = sides.node[s], 0.0, 0.0
-    for h in range(sides.n_near[s]):
-        b = sides.influence[s, h] * sides.by_influence[s, h]
+    for h in range(sides.n_neighbours[s]):
+        b = sides.influence[s, h] * sides.grad_influence[s, h]
         total, aged = total + b, aged + b * sides.age[s, h]
     add_scaled(moves.anchors, len(sides.node) + s, nodes.vectors, x, ONE)
-    for h in range(sides.n_near[s]):
-        by_gap = w[h] * total - sides.influence[s, h] * sides.by_influence[s, h]
-        strength = clip(TWO * rate * by_gap, HALF)
-        pull_toward(nodes.vectors, x, nodes.frozen, sides.near[s, h], strength)
+    for h in range(sides.n_neighbours[s]):
+        grad_d = w[h] * total - sides.influence[s, h] * sides.grad_influence[s, h]
+        strength = clip(TWO * learning_rate * grad_d, HALF)
+        pull_toward(nodes.vectors, x, nodes.frozen, sides.neighbours[s, h], strength)
         moves.shrink[s, h] += strength
         moves.step[1, s, h] = strength
-    move_decay(nodes, x, rate * math.exp(nodes.log_decay[x]) * aged)
+    move_decay(nodes, x, learning_rate * math.exp(nodes.log_decay[x]) * aged)

@@ -22,14 +22,14 @@ from tne_numba.graph.events import Events
 class LINE(EmbeddingModel):
     """Vectors that are close for linked nodes (first order) or for nodes with like links (second).
 
-    Time and direction are ignored. Each order's part of a vector has unit length.
+    Time and direction are ignored. Each order's part of a vector has unit norm.
 
     Args:
-        n_components: The length of a vector.
+        n_components: The embedding dimension.
         order: "first", "second", or "both", which gives each half of the components.
         n_epochs: How many times to draw as many edges as there are, or "auto".
         n_negatives: Negatives a sample.
-        learning_rate: The first rate; it falls linearly to zero.
+        learning_rate: The initial learning rate; it decays linearly to zero.
         batch_size: Samples a kernel call.
         random_state: The seed.
         n_jobs: Threads; -1 is one a core. The result does not depend on it.
@@ -97,6 +97,6 @@ class _OnEdges(SkipGram):
         return Schedule(edges.row[drawn], edges.col[drawn], len(self.vectors), self.n_negatives)
 
     def end_epoch(self, workers: Workers) -> None:
-        # Left free, first-order lengths grow until each edge is fitted and nothing is smoothed.
+        # Left free, first-order norms grow until each edge is fitted and nothing is smoothed.
         if self.contexts is self.vectors:
             self.vectors[:] = unit_rows(self.vectors)

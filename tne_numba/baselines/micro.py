@@ -22,31 +22,31 @@ from tne_numba.baselines.hawkes import (
     Moves,
     Nodes,
     Sides,
-    excite,
-    fade,
+    backward,
+    decay_kernel,
+    forward,
     move_decay,
     prefetch_side,
-    respond,
 )
 from tne_numba.engine import Batch, inline, kernel
 from tne_numba.engine.rows import add_scaled, distance, dot, padded
 from tne_numba.engine.scalars import HALF, ONE, ZERO, sigmoid
 from tne_numba.graph.events import Events
 
-SHARED_PACE = 0.1  # every event moves a, a′ and s, so they move at this share of the rate
-_OWN, _NEAR, _WORTH = range(3)  # the rows of `shared`: a, a′ and s
+SHARED_MULTIPLIER = 0.1  # of the learning rate, since every event moves a, a′ and s
+_OWN, _NEAR, _VALUE = range(3)  # the rows of `shared`: a, a′ and s
 
 
-class _Notes(NamedTuple):
+class _Cache(NamedTuple):
     """What the forward pass leaves for the backward pass, for an event's two sides."""
 
     kappa: np.ndarray  # (2, H)
     logit: np.ndarray  # (2, H): a·u_x + a′·u_h
     gate: np.ndarray  # (2, H): σ(κ · logit)
     alpha: np.ndarray  # (2, H)
-    worth: np.ndarray  # (2, H): s·u_h
+    value: np.ndarray  # (2, H): s·u_h
     mean_age: np.ndarray  # (2,)
-    mean_worth: np.ndarray  # (2,): Σ α s·u_h
+    mean_value: np.ndarray  # (2,): Σ α s·u_h
 
 
 class MicroDynamics(Hawkes):
@@ -60,7 +60,7 @@ class MicroDynamics(Hawkes):
         super().__init__(events, vectors, n_neighbours, n_negatives)
         self.shared = np.zeros((3, vectors.shape[1]))
 
-    def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
+    def step(self, batch: Batch, learning_rate: float, shared: np.ndarray) -> float:
         real, size = self.nodes.vectors.dtype, 2 * len(batch.pair)
         node, partner = np.empty((2, size), np.int32)
         node[::2] = partner[1::2] = batch.source
@@ -68,65 +68,77 @@ class MicroDynamics(Hawkes):
         ends = np.column_stack([partner, batch.negatives.reshape(size, -1)])
         sides = self.sides(np.repeat(batch.pair, 2), node, ends)
         moves, rows = self.defer(batch, sides, n_anchors=3), padded(shared, real)
-        notes = _Notes(*np.empty((5, 2, self.n_neighbours), real), *np.empty((2, 2), real))
-        loss = _step(sides, self.nodes, rows, moves, real.type(rate), notes)
+        cache = _Cache(*np.empty((5, 2, self.n_neighbours), real), *np.empty((2, 2), real))
+        loss = _step(sides, self.nodes, rows, moves, real.type(learning_rate), cache)
         shared[:] = rows
-        moves.anchors.reshape(3, size, -1)[1:] = rows[[_NEAR, _WORTH], None]
+        moves.anchors.reshape(3, size, -1)[1:] = rows[[_NEAR, _VALUE], None]
         return loss
 
 
 @kernel
 def _step(
-    sides: Sides, nodes: Nodes, shared: np.ndarray, moves: Moves, rate: float, notes: _Notes
+    sides: Sides,
+    nodes: Nodes,
+    shared: np.ndarray,
+    moves: Moves,
+    learning_rate: float,
+    cache: _Cache,
 ) -> float:
     loss = 0.0
     for first in range(0, len(sides.node), 2):
-        lead = ZERO * rate  # b of the first side, less b of the second
+        lead = ZERO * learning_rate  # b of the first side, less b of the second
         for s in range(first, first + 2):
             prefetch_side(sides, s + 2, nodes)
-            b = _attend(sides, s, nodes, shared, notes)
+            b = _attend(sides, s, nodes, shared, cache)
             lead += b if s == first else -b
         both = distance(nodes.vectors, sides.node[first], nodes.vectors, sides.node[first + 1])
         for s in range(first, first + 2):
             beta = sigmoid(lead if s == first else -lead)
-            for h in range(sides.n_near[s]):
-                sides.influence[s, h] = beta * notes.alpha[s & 1, h] * notes.kappa[s & 1, h]
-            excite(sides, s, nodes)
+            for h in range(sides.n_neighbours[s]):
+                sides.influence[s, h] = beta * cache.alpha[s & 1, h] * cache.kappa[s & 1, h]
+            forward(sides, s, nodes)
             both += sides.intensity[s, 0]  # each side's λ holds the base rate; the sum, once
 
-        by_lead = ZERO * rate
+        grad_lead = ZERO * learning_rate
         for s in range(first, first + 2):
             sides.intensity[s, 0] = both
-            loss += respond(sides, s, nodes, moves, rate, HALF)
-            by_log_beta = sigmoid(-lead) if s == first else -sigmoid(lead)  # ∂ log β / ∂lead
-            for h in range(sides.n_near[s]):
-                by_lead += sides.by_influence[s, h] * sides.influence[s, h] * by_log_beta
+            loss += backward(sides, s, nodes, moves, learning_rate, HALF)
+            grad_log_beta = sigmoid(-lead) if s == first else -sigmoid(lead)  # ∂ log β / ∂lead
+            for h in range(sides.n_neighbours[s]):
+                grad_lead += sides.grad_influence[s, h] * sides.influence[s, h] * grad_log_beta
         for s in range(first, first + 2):
             _attend_gradient(
-                sides, s, nodes, shared, moves, notes, rate, by_lead if s == first else -by_lead
+                sides,
+                s,
+                nodes,
+                shared,
+                moves,
+                cache,
+                learning_rate,
+                grad_lead if s == first else -grad_lead,
             )
     return loss
 
 
 @inline
-def _attend(sides: Sides, s: int, nodes: Nodes, shared: np.ndarray, notes: _Notes) -> float:
-    """Fill in the notes of side s, and return its b."""
-    x, side, count = sides.node[s], s & 1, sides.n_near[s]
+def _attend(sides: Sides, s: int, nodes: Nodes, shared: np.ndarray, cache: _Cache) -> float:
+    """Fill in the cache of side s, and return its b."""
+    x, side, count = sides.node[s], s & 1, sides.n_neighbours[s]
     decay, own = math.exp(nodes.log_decay[x]), dot(shared, _OWN, nodes.vectors, x)
-    total = age = worth = ZERO * decay
+    total = age = value = ZERO * decay
     for h in range(count):
-        notes.kappa[side, h] = fade(decay, sides.age[s, h])
-        notes.logit[side, h] = own + dot(shared, _NEAR, nodes.frozen, sides.near[s, h])
-        notes.worth[side, h] = dot(shared, _WORTH, nodes.frozen, sides.near[s, h])
-        notes.gate[side, h] = sigmoid(notes.kappa[side, h] * notes.logit[side, h])
-        notes.alpha[side, h] = math.exp(notes.gate[side, h])
-        total += notes.alpha[side, h]
+        cache.kappa[side, h] = decay_kernel(decay, sides.age[s, h])
+        cache.logit[side, h] = own + dot(shared, _NEAR, nodes.frozen, sides.neighbours[s, h])
+        cache.value[side, h] = dot(shared, _VALUE, nodes.frozen, sides.neighbours[s, h])
+        cache.gate[side, h] = sigmoid(cache.kappa[side, h] * cache.logit[side, h])
+        cache.alpha[side, h] = math.exp(cache.gate[side, h])
+        total += cache.alpha[side, h]
         age += sides.age[s, h]
     for h in range(count):
-        notes.alpha[side, h] /= total
-        worth += notes.alpha[side, h] * notes.worth[side, h]
-    notes.mean_age[side], notes.mean_worth[side] = age / max(count, 1), worth
-    return fade(decay, notes.mean_age[side]) * worth
+        cache.alpha[side, h] /= total
+        value += cache.alpha[side, h] * cache.value[side, h]
+    cache.mean_age[side], cache.mean_value[side] = age / max(count, 1), value
+    return decay_kernel(decay, cache.mean_age[side]) * value
 
 
 @inline
@@ -136,29 +148,34 @@ def _attend_gradient(
     nodes: Nodes,
     shared: np.ndarray,
     moves: Moves,
-    notes: _Notes,
-    rate: float,
-    by_b: float,
+    cache: _Cache,
+    learning_rate: float,
+    grad_b: float,
 ) -> None:
-    """The step for all that α, κ and b depend on. `by_b` is ∂loss/∂b."""
-    x, side, pace = sides.node[s], s & 1, SHARED_PACE * rate
+    """The step for all that α, κ and b depend on. `grad_b` is ∂loss/∂b."""
+    x, side, shared_rate = sides.node[s], s & 1, SHARED_MULTIPLIER * learning_rate
     decay = math.exp(nodes.log_decay[x])
-    by_mean_worth = by_b * fade(decay, notes.mean_age[side])
-    through_alpha = by_mean_worth * notes.mean_worth[side]  # to be Σ α ∂loss/∂α
-    aged = through_alpha * notes.mean_age[side]  # to be Σ age · κ ∂loss/∂κ
-    by_own = ZERO * rate
-    for h in range(sides.n_near[s]):
-        through_alpha += sides.influence[s, h] * sides.by_influence[s, h]
-    for h in range(sides.n_near[s]):
-        direct, gate = sides.influence[s, h] * sides.by_influence[s, h], notes.gate[side, h]
-        by_worth = by_mean_worth * notes.alpha[side, h]
-        by_gate = direct + by_worth * notes.worth[side, h] - notes.alpha[side, h] * through_alpha
-        by_logit = by_gate * gate * (ONE - gate) * notes.kappa[side, h]
-        by_own += by_logit
-        aged += sides.age[s, h] * (direct + by_logit * notes.logit[side, h])
-        moves.step[1, s, h], moves.step[2, s, h] = -rate * by_logit, -rate * by_worth
-        add_scaled(shared, _NEAR, nodes.frozen, sides.near[s, h], -pace * by_logit)
-        add_scaled(shared, _WORTH, nodes.frozen, sides.near[s, h], -pace * by_worth)
-    add_scaled(shared, _OWN, nodes.vectors, x, -pace * by_own)
-    add_scaled(nodes.vectors, x, shared, _OWN, -rate * by_own)
-    move_decay(nodes, x, rate * decay * aged)
+    grad_mean_value = grad_b * decay_kernel(decay, cache.mean_age[side])
+    through_alpha = grad_mean_value * cache.mean_value[side]  # to be Σ α ∂loss/∂α
+    aged = through_alpha * cache.mean_age[side]  # to be Σ age · κ ∂loss/∂κ
+    grad_own = ZERO * learning_rate
+    for h in range(sides.n_neighbours[s]):
+        through_alpha += sides.influence[s, h] * sides.grad_influence[s, h]
+    for h in range(sides.n_neighbours[s]):
+        direct, gate = sides.influence[s, h] * sides.grad_influence[s, h], cache.gate[side, h]
+        grad_value = grad_mean_value * cache.alpha[side, h]
+        grad_gate = (
+            direct + grad_value * cache.value[side, h] - cache.alpha[side, h] * through_alpha
+        )
+        grad_logit = grad_gate * gate * (ONE - gate) * cache.kappa[side, h]
+        grad_own += grad_logit
+        aged += sides.age[s, h] * (direct + grad_logit * cache.logit[side, h])
+        moves.step[1, s, h], moves.step[2, s, h] = (
+            -learning_rate * grad_logit,
+            -learning_rate * grad_value,
+        )
+        add_scaled(shared, _NEAR, nodes.frozen, sides.neighbours[s, h], -shared_rate * grad_logit)
+        add_scaled(shared, _VALUE, nodes.frozen, sides.neighbours[s, h], -shared_rate * grad_value)
+    add_scaled(shared, _OWN, nodes.vectors, x, -shared_rate * grad_own)
+    add_scaled(nodes.vectors, x, shared, _OWN, -learning_rate * grad_own)
+    move_decay(nodes, x, learning_rate * decay * aged)

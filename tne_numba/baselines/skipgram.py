@@ -4,7 +4,7 @@ For a node x with vector u, a context y and negatives n, each with a context vec
 
     loss = −log σ(u_x · c_y) − Σ_n log σ(−u_x · c_n)
 
-With the slope g = σ(u_x · c) − [c is the true context], ∂loss/∂c = g u_x and ∂loss/∂u_x = Σ g c.
+With g = σ(u_x · c) − [c is the true context], ∂loss/∂c = g u_x and ∂loss/∂u_x = Σ g c.
 """
 
 from __future__ import annotations
@@ -27,10 +27,10 @@ class SkipGram(Sampled):
     def __init__(self, vectors: np.ndarray, contexts: np.ndarray) -> None:
         self.vectors, self.contexts = vectors, contexts
 
-    def step(self, batch: Batch, rate: float, shared: np.ndarray) -> float:
+    def step(self, batch: Batch, learning_rate: float, shared: np.ndarray) -> float:
         ends = np.column_stack([batch.target, batch.negatives])
-        slopes = np.empty(ends.shape[1], self.vectors.dtype)
-        return _step(self.vectors, self.contexts, batch.source, ends, rate, slopes)
+        grad = np.empty(ends.shape[1], self.vectors.dtype)
+        return _step(self.vectors, self.contexts, batch.source, ends, learning_rate, grad)
 
 
 @kernel
@@ -39,8 +39,8 @@ def _step(
     contexts: np.ndarray,
     source: np.ndarray,
     ends: np.ndarray,
-    rate: float,
-    slopes: np.ndarray,
+    learning_rate: float,
+    grad: np.ndarray,
 ) -> float:
     """Each row of `ends` is a true context and then its negatives, with −1 for none."""
     loss, likelihood = 0.0, 1.0
@@ -48,19 +48,19 @@ def _step(
         ahead = min(i + _AHEAD, len(source) - 1)
         prefetch_row_write(vectors, source[ahead])
         x = source[i]
-        for k in range(len(slopes)):
+        for k in range(len(grad)):
             prefetch_row_write(contexts, ends[ahead, k])
-            slopes[k] = dot(vectors, x, contexts, ends[i, k]) if ends[i, k] >= 0 else 0
-        for k in range(len(slopes)):
+            grad[k] = dot(vectors, x, contexts, ends[i, k]) if ends[i, k] >= 0 else 0
+        for k in range(len(grad)):
             if ends[i, k] >= 0:
-                right = sigmoid(slopes[k] if k == 0 else -slopes[k])
-                slopes[k] = right - 1 if k == 0 else 1 - right
-                likelihood *= np.float64(right)
+                p = sigmoid(grad[k] if k == 0 else -grad[k])
+                grad[k] = p - 1 if k == 0 else 1 - p
+                likelihood *= np.float64(p)
                 if likelihood < 1e-200:  # one logarithm serves hundreds of terms
                     loss, likelihood = loss - math.log(likelihood), 1.0
-        for k in range(len(slopes)):
+        for k in range(len(grad)):
             if ends[i, k] >= 0:
-                _exchange(vectors, x, contexts, ends[i, k], -rate * slopes[k])
+                _exchange(vectors, x, contexts, ends[i, k], -learning_rate * grad[k])
     return loss - math.log(likelihood)
 
 

@@ -1,6 +1,6 @@
 """TNE (Zhu, Guo, Yin, Ver Steeg and Galstyan, TKDE 2016): a temporal latent space.
 
-Each snapshot's matrix G is factored into non-negative rows Z of unit length, which stay near
+Each snapshot's matrix G is factored into non-negative rows Z of unit norm, which stay near
 their last values Z⁻:
 
     loss = ‖G − Z Zᵀ‖² + λ Σ_i (1 − z_i · z⁻_i)        ∂loss/∂Z = 4 (Z ZᵀZ − G Z) − λ Z⁻
@@ -32,7 +32,7 @@ class TNE(SnapshotModel):
     """Non-negative unit vectors for each snapshot. Causal: no later snapshot changes them.
 
     Args:
-        n_components: The length of a vector.
+        n_components: The embedding dimension.
         snapshots: How to cut time: a count, a span such as "30D", or a unit such as "month".
         stride: From one snapshot's start to the next one's, if they are to overlap.
         smoothness: The pull of a node's last vector, as a share of the pull of all its edges.
@@ -113,11 +113,11 @@ class Factorisation:
     def descend(self, factors: np.ndarray) -> float:
         """Take one projected step in place. Returns the loss before it, as a share of ‖G‖² + Σλ."""
         gram = self.gram(factors)
-        rate = 1 / (4 * gram.sum(axis=1).max())  # a row sum bounds the largest eigenvalue
+        step_size = 1 / (4 * gram.sum(axis=1).max())  # a row sum bounds the largest eigenvalue
 
         def project(slab: slice) -> tuple[np.ndarray, float]:
             gradient, reward = self.gradient(factors, gram, slab)
-            return unit_rows(np.maximum(factors[slab] - rate * gradient, _TINY)), reward
+            return unit_rows(np.maximum(factors[slab] - step_size * gradient, _TINY)), reward
 
         moved, rewards = zip(*self.workers.map(project, self.slabs), strict=True)
         np.concatenate(moved, out=factors)

@@ -21,29 +21,29 @@ class Case:
         term: The part of the loss that is checked.
         params: The point at which it is checked.
         loss: The loss in plain NumPy. It shares no code with the kernels.
-        step: Runs the code that trains, once, at the given rate, and returns the new parameters.
-        pace: For a parameter that moves at a multiple of the rate, that multiple.
+        step: Runs the code that trains, once, at a learning rate, and returns the new parameters.
+        multipliers: Of the learning rate, for the parameters that have one.
     """
 
     term: str
     params: Params
     loss: Callable[[Params], float]
     step: Callable[[Params, float], Params]
-    pace: dict[str, float] = field(default_factory=dict)
+    multipliers: dict[str, float] = field(default_factory=dict)
 
-    def analytic(self, rate: float = 1e-6) -> Params:
+    def analytic(self, r: float = 1e-6) -> Params:
         """The gradient that the step follows.
 
-        A step moves by −rate · gradient, plus a part in rate² because later samples see what
-        earlier ones did. That part cancels between a step forward and a step back.
+        A step at the learning rate r moves by −r · gradient, plus a part in r² because later
+        samples see what earlier ones did. That part cancels between a step forward and one back.
         See docs/gradients/kernels.md.
         """
         back, forth = (
             self.step({name: value.copy() for name, value in self.params.items()}, signed)
-            for signed in (-rate, rate)
+            for signed in (-r, r)
         )
         return {
-            name: (back[name] - forth[name]) / (2 * rate * self.pace.get(name, 1.0))
+            name: (back[name] - forth[name]) / (2 * r * self.multipliers.get(name, 1.0))
             for name in self.params
         }
 

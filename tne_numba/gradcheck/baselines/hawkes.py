@@ -10,7 +10,7 @@ import numpy as np
 from tne_numba.baselines.hawkes import Hawkes
 from tne_numba.baselines.htne import HTNEObjective
 from tne_numba.baselines.m2dne import Dynamics
-from tne_numba.baselines.micro import SHARED_PACE, MicroDynamics
+from tne_numba.baselines.micro import SHARED_MULTIPLIER, MicroDynamics
 from tne_numba.engine import Batch, Schedule, padded
 from tne_numba.engine.workers import Workers
 from tne_numba.gradcheck.baselines import toy
@@ -114,7 +114,7 @@ def _case(
         u, _, log_decay = objective.nodes
         return {"u": u[:, :size], "log_decay": log_decay, "attention": shared[:, :size]}
 
-    return Case(term, params, lambda p: loss(p, batch), step, {"attention": SHARED_PACE})
+    return Case(term, params, lambda p: loss(p, batch), step, {"attention": SHARED_MULTIPLIER})
 
 
 def htne_cases() -> list[Case]:
