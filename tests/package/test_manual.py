@@ -59,7 +59,14 @@ def test_the_readme_lists_every_page():
 def test_the_reference_names_everything_public():
     packages = [tne, tne.baselines, tne.datasets, tne.evaluation, tne.plots]
     names = {name for package in packages for name in package.__all__}
-    for cls in (tne.MTNE, tne.BiDNE, tne.Forecaster, tne.NodeVectors, tne.NodeClassifier, tne.Events):
+    for cls in (
+        tne.MTNE,
+        tne.BiDNE,
+        tne.Forecaster,
+        tne.NodeVectors,
+        tne.NodeClassifier,
+        tne.Events,
+    ):
         ours = [base for base in cls.__mro__ if base.__module__.startswith("tne_numba")]
         # scikit-learn adds `set_fit_request` and the like to each class.
         names |= {name for base in ours for name in vars(base) if not re.match("_|set_", name)}
