@@ -121,7 +121,7 @@ class BiDNE(Outlook, Updatable, Published):
         causal: bool = True,
         slow_share: float = 1 / 3,
         fade: float = 0.85,
-        smoothness: float = 0.05,
+        smoothness: float = 0.035,
         growth_loss: str = "log",
         random_state: Any = 0,
         n_jobs: int | None = -1,

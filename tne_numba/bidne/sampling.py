@@ -21,6 +21,7 @@ from tne_numba.graph.snapshots import Snapshots, upper_triangle
 
 MIN_FADED = 0.1  # an edge that has faded below this is forgotten
 SLOW_WEIGHT = 2.0  # in the slow part, of an edge that every remembered snapshot holds
+_MIN_MEMORY = 3.0  # a shorter memory counts as this long, or single edges would pull too hard
 MAX_AGE = 12
 MAX_OLD_EDGES = 4_000_000  # with more than this, the oldest snapshots are forgotten sooner
 MAX_TRIADS = 1_000_000
@@ -217,7 +218,7 @@ def _lasting_weights(n_ages: int, fade: float) -> np.ndarray:
     held = np.zeros(1)
     for age in range(n_ages):
         held = np.concatenate([held, held + fade**age])
-    return (SLOW_WEIGHT * held / held[-1]).astype(np.float32)
+    return (SLOW_WEIGHT * held / max(held[-1], _MIN_MEMORY)).astype(np.float32)
 
 
 def _entry_rows(graph: Adjacency) -> np.ndarray:

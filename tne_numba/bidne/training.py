@@ -49,7 +49,7 @@ def plan_epochs(data: SnapshotData, new_share: float, settings: Settings) -> tup
     if not isinstance(settings.n_epochs, str) or not data.n_edges:
         return int(settings.n_epochs) if data.n_edges else 1, 1
     size = len(data.parts[0].source)
-    passes = (1 + new_share**2) * min(max(9.6 * (1.5e5 / size) ** 0.3, 3), 18)
+    passes = (1 + new_share**2) * min(max(11 * (1.5e5 / size) ** 0.3, 3), 18)
     repeats = max(min(_MAX_EPOCH_PAIRS // size, int(passes // 4)), 1)
     return round(passes / repeats), repeats
 
