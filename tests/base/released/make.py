@@ -11,6 +11,7 @@ import pandas as pd
 
 import tne_numba as tne
 from tests.base.models import NAMES, UPDATABLE, make
+from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.graph.snapshots import cut
 from tne_numba.io.model_file import VERSION
 
@@ -36,7 +37,7 @@ def networks():
 
 def answers(model):
     """What a user would ask of the model, as a table."""
-    if hasattr(model, "to_frame"):
+    if isinstance(model, EmbeddingModel):
         return model.to_frame()
     asked = model.events_.to_frame().tail(20).reset_index(drop=True)
     source, target = asked["source"], asked["target"]
