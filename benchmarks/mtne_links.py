@@ -1,4 +1,4 @@
-"""How well MTNE's intensity recommends new partners: the table of docs/mtne-links.md.
+"""How well MTNE's intensity recommends new partners, beside simple rules.
 
 python -m benchmarks.mtne_links
 """
