@@ -90,6 +90,12 @@ def test_one_label_for_each_class_is_enough(data, model):
     assert classifier.score(data.labels.index, data.labels) > 0.8
 
 
+def test_a_class_of_one_is_not_found_by_elimination(data, model):
+    rank = data.labels.groupby(data.labels).cumcount()
+    known = data.labels[rank < np.where(data.labels == data.labels.iloc[0], 1, 5)]
+    assert NodeClassifier(model).fit(known.index, known).cv_accuracy_ == pytest.approx(10 / 11)
+
+
 def test_a_rare_class_stays_a_class_and_spoils_nothing(data, model):
     labels = data.labels.copy()
     labels.iloc[0] = 7

@@ -25,16 +25,17 @@ def stack(
         return prior, classes[:0], classes[:0]
     shuffled = check_random_state(random_state).permutation(len(known))
     known, classes = known[shuffled], classes[shuffled]
-    fold = np.empty(len(known), dtype=np.int64)
-    fold[np.argsort(classes, kind="stable")] = np.arange(len(known)) % _FOLDS  # stratified
+    all_folds = np.empty(len(known), dtype=np.int64)
+    all_folds[np.argsort(classes, kind="stable")] = np.arange(len(known)) % _FOLDS  # stratified
 
     held, parts = [], []
-    for k in np.unique(fold):
-        held.append(np.flatnonzero(fold == k)[:_MAX_PER_FOLD])
-        found = evidence.features(known[fold != k], classes[fold != k], known[held[-1]])
+    for k in np.unique(all_folds):
+        hidden = all_folds == k
+        held.append(np.flatnonzero(hidden)[:_MAX_PER_FOLD])
+        found = evidence.features(known[~hidden], classes[~hidden], known[held[-1]])
         parts.append(np.stack(list(found), axis=-1))
     sample = np.concatenate(held)
-    features, truth, fold = np.concatenate(parts), classes[sample], fold[sample]
+    features, truth, fold = np.concatenate(parts), classes[sample], all_folds[sample]
     offset = evidence.log_prior(classes)
     learnable = counts[truth] > 1  # a class's only member cannot be told from the others' labels
 
@@ -46,5 +47,8 @@ def stack(
     weights, guess = fit(learnable, prior), np.empty_like(truth)
     for k in np.unique(fold):
         others = fit(learnable & (fold != k), weights)
-        guess[fold == k] = np.argmax(features[fold == k] @ others + offset, axis=1)
+        # A class with no member outside the fold must not be found by elimination.
+        seen = np.isin(np.arange(len(counts)), classes[all_folds != k])
+        logits = np.where(seen, features[fold == k] @ others + offset, -np.inf)
+        guess[fold == k] = logits.argmax(axis=1)
     return weights, truth, guess

@@ -102,7 +102,7 @@ class Intensity(LinkModel):
 
         index = self.store_.index
         ways = [index.pair_entries(*ends, time) for ends in ((x, y), (y, x))[: 1 + index.directed]]
-        count = sum(stop - start for start, stop in ways)
+        count = np.sum([stop - start for start, stop in ways], axis=0)
         met = np.flatnonzero(count)
         decayed = sum(index.decayed(start[met], stop[met], time[met]) for start, stop in ways)
         own = np.ones(len(met)), np.log(count[met]), np.log1p(decayed / _FLOOR).T
@@ -141,8 +141,8 @@ class Intensity(LinkModel):
     def _motifs(
         self, x: np.ndarray, y: np.ndarray, time: np.ndarray, type_weights: np.ndarray
     ) -> np.ndarray:
-        ends = np.array([x, y], np.int32)
-        counts = motifs.motif_counts(self.store_.index, *ends, time, _WIDTH, by_type=True).T
+        x, y = np.array([x, y], np.int32)
+        counts = motifs.motif_counts(self.store_.index, x, y, time, _WIDTH, by_type=True).T
         types = counts[motifs.TRIADS_BY_TYPE :][: len(type_weights)]
         by_type = _weighted_sum(type_weights / type_weights.max(), types)
         return np.vstack([counts[[column for column, _ in _MOTIF_COLUMNS.values()]], by_type])
