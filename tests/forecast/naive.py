@@ -45,26 +45,13 @@ def features(events, scales, x, y, t, directed):
             for own in (between(a, None), between(None, b))
         ]
 
-    totals, by_scale = np.zeros(6), np.zeros(len(scales))
-    for m in partners(x) & partners(y) if x != y else ():
-        near, far, degree = both_ways(x, m), both_ways(y, m), len(partners(m))
-        share, n_near, n_far = (
-            1 / math.log(degree),
-            *(len(leg) / (2 - directed) for leg in (near, far)),
-        )
-        totals += [
-            1,
-            share,
-            100 / degree,
-            100 / math.sqrt(len(partners(x)) * len(partners(y))),
-            share * math.log(min(n_near, n_far)),
-            100 * n_near * n_far / degree**2,
-        ]
-        left = 10 * share * np.exp((min(near[-1][2], far[-1][2]) - t) / np.array(scales))
-        by_scale += left
-
-    paths = np.zeros(3 + len(scales))
+    triads, paths = np.zeros(5 + len(scales)), np.zeros(3 + len(scales))
     ranked = list(dict.fromkeys(m for role in lines(x)[::2] for m in latest(role, 1) if m != x))
+    for m in partners(x) & partners(y) if x != y else ():
+        degree, cosine = len(partners(m)), 100 / math.sqrt(len(partners(x)) * len(partners(y)))
+        share, left = 1 / math.log(degree), np.exp((both_ways(m, y)[0][2] - t) / np.array(scales))
+        recent = 10 * share / (1 + ranked.index(m))
+        triads += [1, share, 100 / degree, cosine, recent, *10 * share * left]
     for m in partners(x) - {y} if x != y else ():
         for n in partners(m) & partners(y) - {x}:
             weight = 10 / math.sqrt(len(partners(m)) * len(partners(n)))
@@ -79,13 +66,11 @@ def features(events, scales, x, y, t, directed):
             first = [0, 0] if sequence[0] else [30 / (1 + rank), len(recipients)]
             sequence += [*first, *sums, *sums / len(recipients)]
     senders = latest(between(None, x), 0)
-    reply = 30 / (1 + senders.index(y)) if y in senders and (x != y or not directed) else 0
+    reply = 30 / (1 + senders.index(y)) if y in senders else 0
 
-    back = (y, x) if x != y or not directed else (-1, -1)  # a self-loop has one direction
-    pair = timeline(between(x, y)) + timeline(between(*back)) + since_then(x, y) + since_then(*back)
-    contacts = [*totals, *by_scale, *paths]
+    pair = timeline(between(x, y)) + timeline(between(y, x)) + since_then(x, y) + since_then(y, x)
     once = [e for e in past if directed or e[0] <= e[1]]
     since = once[len(once) * 9 // 10][2] if past else 0
     lately = [sum(e[2] >= since for e in entries) for entries in lines(y)]
     nodes = [value for end in (x, y) for entries in lines(end) for value in timeline(entries)]
-    return np.log1p([*nodes, *lately, *contacts, *pair, *sequence, reply, x == y])
+    return np.log1p([*nodes, *lately, *triads, *paths, *pair, *sequence, reply, x == y])

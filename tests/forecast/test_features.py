@@ -8,7 +8,6 @@ from tests.forecast import naive
 from tne_numba import as_events
 from tne_numba.forecast.features import CONTACTS, features
 from tne_numba.store.event_store import EventStore
-from tne_numba.store.motifs import MAX_CONTACTS
 
 SCALES = np.geomspace(0.5, 20, 6)
 
@@ -37,17 +36,27 @@ def test_features_match_their_plain_twin_in_any_order_of_arrival(n_events, n_bat
     if not directed:
         listed = listed + [(y, x, t, w) for x, y, t, w in listed if x != y]
     known = store.nodes.tolist()
-    queries = [(x, y, t) for t in (0, 7, 13) for x in [*known[:3], 98] for y in [*known, 99]]
+    queries = [(x, y, t) for t in (0, 7, 12, 13) for x in [*known[:3], 98] for y in [*known, 99]]
     row = {node: row for row, node in enumerate([*known, 98, 99])}
     listed = [(row[x], row[y], t, w) for x, y, t, w in listed]
     expected = [naive.features(listed, SCALES, row[x], row[y], t, directed) for x, y, t in queries]
     np.testing.assert_allclose(describe(store, queries), expected, atol=5e-4)
 
 
+def test_rows_at_one_late_time_match_those_among_other_times():
+    rng = np.random.default_rng(0)
+    store = EventStore(events_of([(*rng.integers(9, size=3), 1.0) for _ in range(60)]), 1 / SCALES)
+    for t, later in ((20, (1, 2, 19, 1.0)), (20, (3, 77, 19, 1.0)), (30, (1, 2, 29, 1.0))):
+        store.add(events_of([later]))
+        queries = [(x, y, t) for x in range(3) for y in [*range(9), 77, 99]]
+        mixed = describe(store, [*queries, (0, 0, 0)])[:-1]
+        np.testing.assert_array_equal(describe(store, queries), mixed)
+
+
 def test_the_search_between_two_hubs_is_bounded():
     listed = [(hub, m, m, 1.0) for hub in (0, 1) for m in range(2, 1000)]
     found = describe(EventStore(events_of(listed), 1 / SCALES), [(0, 1, 1000)])
-    assert np.expm1(found[0, CONTACTS]) == pytest.approx(MAX_CONTACTS)
+    assert np.expm1(found[0, CONTACTS]) == pytest.approx(128)
 
 
 def test_adding_an_event_moves_no_old_array():

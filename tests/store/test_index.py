@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from tne_numba import as_events
+from tne_numba.store import motifs
 from tne_numba.store.activity import recent_partners
 from tne_numba.store.candidates import CandidateGenerator
 from tne_numba.store.event_store import EventStore
@@ -94,6 +95,17 @@ def test_paths_through_hubs_are_bounded_by_the_width(width):
     store = store_of([(str(a), str(b), t) for t, (a, b) in enumerate(ends + middle)])
     found = motif_counts(store.index, store.find(["x"]), store.find(["y"]), np.array([999]), width)
     assert (found[0, TRIADS], found[0, PATHS]) == (0, min(width, 30) ** 2)
+
+
+def test_a_triad_has_the_type_and_the_counts_of_its_legs():
+    store = store_of([("x", "m", 0), ("x", "m", 1), ("m", "y", 2), ("m", "y", 2), ("y", "m", 3)])
+    ends = store.find(["x", "y"]), store.find(["y", "x"])
+    found = motifs.motif_counts(store.index, *ends, np.array([4, 4]), 0)
+    by_scale = 10 / np.log(2) * np.exp(-3 * RATES)
+    np.testing.assert_allclose(
+        found[0, :12], [1, 1 / np.log(2), 50, 100, 1, 150, *by_scale], atol=2e-3
+    )
+    assert found[:, motifs.TRIADS_BY_TYPE :][:, :9].argmax(axis=1).tolist() == [2, 6]
 
 
 @pytest.mark.parametrize("new_only", [False, True])

@@ -20,7 +20,7 @@ from tne_numba.graph.order import chunks
 from tne_numba.store.activity import recent_partners
 from tne_numba.store.candidates import Pairs, top_candidates
 from tne_numba.store.index import MET, RECEIVED, SENT, IndexArrays, degree, leg, node_entries
-from tne_numba.store.motifs import PATH_WEIGHT, motif_counts
+from tne_numba.store.paths import PATH_WEIGHT, path_counts
 from tne_numba.store.timelines import int64
 
 _PATH_WIDTH = 128  # each step of a path takes so many of a node's latest partners
@@ -229,7 +229,7 @@ class ThreeStepPaths(_Untrained):
         sums = np.empty(len(source))
         for part in chunks(len(source), 1 << 14):
             queries = source[part], target[part], time[part]
-            sums[part] = motif_counts(self.store_.index, *queries, _PATH_WIDTH)[:, PATH_WEIGHT]
+            sums[part] = path_counts(self.store_.index, *queries, _PATH_WIDTH)[:, PATH_WEIGHT]
         return self._times_popularity(sums / 10, target, time, self.popularity)
 
 

@@ -11,12 +11,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tne_numba.engine.jit import inline, kernel
+from tne_numba.engine.jit import kernel
 from tne_numba.engine.simd import SIMD_WIDTH, store
 from tne_numba.graph.order import chunks
-from tne_numba.store.index import EventIndex, IndexArrays, node_line, pair_line
-from tne_numba.store.motifs import MAX_CONTACTS, N_SCALES, motif_counts
-from tne_numba.store.timelines import Timelines, before, decayed_simd, int64, search
+from tne_numba.store import paths
+from tne_numba.store.index import MET, RECEIVED, SENT, EventIndex
+from tne_numba.store.paths import N_SCALES
+from tne_numba.store.timelines import Timelines, after, decayed_simd, search
 
 _SCALES = [f"decayed_{scale}" for scale in range(N_SCALES)]
 # A timeline's columns: its count; the recency of its first entry, and of its last four distinct
@@ -35,11 +36,7 @@ _GROUPS = {
         *_names(_names(["target"], _ROLES), _TIMELINE),
         *_names(["target_lately"], _ROLES),  # entries during the last tenth of all events
     ],
-    "shared contacts": [  # the columns of `motif_counts`
-        *("triads", "adamic_adar", "allocation", "cosine", "strength", "flow"),
-        *_names(["triads"], _SCALES),
-        *("paths", "path_weight", "recent_paths", *_names(["paths"], _SCALES)),
-    ],
+    "shared contacts": list(paths.COLUMNS),
     "pair history": [
         *_names(["pair", "back"], _TIMELINE),  # from x to y, and from y to x
         *_names(["pair", "back"], ["since_sent", "since_received"]),  # 100 / (1 + later events)
@@ -55,15 +52,8 @@ GROUPS = {
 }
 N_FEATURES, _LINE = len(NAMES), len(_TIMELINE)
 SOURCE, TARGET, CONTACTS, PAIR = (columns.start for columns in GROUPS.values())
-SOURCE_DEGREE, PAIR_BACK, ALLOCATION, PATHS, _LATELY, _SINCE, _SEQUENCE, _REPLY = map(
-    NAMES.index,
-    (
-        *("source_met_count", "back_count", "allocation", "paths"),
-        *("target_lately_sent", "pair_since_sent", "sequence_rank", "reply_rank"),
-    ),
-)
-_MAX_RECENCY = 1e15
-_MEMO = 1023  # a mask: targets' columns are copied from earlier rows, found by these bits
+PAIR_BACK, ALLOCATION = NAMES.index("back_count"), NAMES.index("allocation")
+_MIN_AGE = 1e-15  # in longest time scales; it keeps a recency finite
 
 
 def time_scales(time: np.ndarray, step: float) -> np.ndarray:
@@ -83,146 +73,152 @@ def features(
     time: np.ndarray,
     width: int = 0,
     out: np.ndarray | None = None,
-    max_contacts: int = MAX_CONTACTS,
+    max_contacts: int = 128,
 ) -> np.ndarray:
     """A float32 row for each (source, target, time). Negative rows are nodes with no history.
 
     Consecutive rows with one source and time share their work. `width` and `max_contacts` are
-    those of `motif_counts`. `out` is a matrix to fill; further columns of it become zero.
+    those of `path_counts`. `out` is a matrix to fill; further columns of it become zero.
     """
     out = np.empty((len(source), N_FEATURES), np.float32) if out is None else out
-    memo, stops = np.zeros(_MEMO + 1, np.int32), np.zeros((_MEMO + 2, 4), np.int64)
-    scratch = memo, stops, np.empty((1, SIMD_WIDTH), np.float32)
     for part in chunks(len(source), 4096):
-        queries, rows = (source[part], target[part], time[part]), out[part]
-        rows.fill(0)
-        memo.fill(-1)
-        _describe(index.arrays, index.times, *queries, *scratch, rows)
-        rows[:, CONTACTS:PAIR] = motif_counts(index, *queries, width, False, max_contacts)
+        x, y, t, rows = source[part], target[part], time[part], out[part]
+        is_first = np.ones(len(x), bool)
+        is_first[1:] = (x[1:] != x[:-1]) | (t[1:] != t[:-1])
+        of_sources = _timeline_columns(index, *_node_entries(index, x[is_first], t[is_first]))
+        rows[:, SOURCE:TARGET] = of_sources.reshape(-1, 3 * _LINE)[np.cumsum(is_first) - 1]
+        is_now = t[0] > index.times[-1] and (t == t[0]).all()
+        rows[:, TARGET:CONTACTS] = (_target_columns_now if is_now else _target_columns)(index, y, t)
+        rows[:, CONTACTS:PAIR] = paths.path_counts(index, x, y, t, width, max_contacts)
+        rows[:, PAIR:] = 0
+        if len(met := np.flatnonzero(index.have_met(x, y))):
+            rows[met, PAIR : N_FEATURES - 1] = _pair_columns(index, x[met], y[met], t[met])
+        rows[:, N_FEATURES - 1] = x == y
         _log1p(rows)
     return out
 
 
+def _node_entries(index: EventIndex, nodes: np.ndarray, t: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The start, stop and time of each node's three timelines in turn."""
+    roles, t = np.tile(np.array([SENT, RECEIVED, MET], np.int32), len(nodes)), t.repeat(3)
+    return *index.node_entries(nodes.repeat(3), roles, t), t
+
+
+def _timeline_columns(index: EventIndex, *entries: np.ndarray) -> np.ndarray:
+    """The `_TIMELINE` columns for each start, stop and time."""
+    rows = np.zeros((len(entries[0]), _LINE), np.float32)
+    _describe(index.timelines, np.empty((1, SIMD_WIDTH), np.float32), rows, *entries)
+    return rows
+
+
+def _target_columns(index: EventIndex, y: np.ndarray, t: np.ndarray) -> np.ndarray:
+    start, stop, times = _node_entries(index, y, t)
+    n_seen = np.searchsorted(index.times, t)
+    lately = stop - _node_entries(index, y, np.minimum(index.times[n_seen * 9 // 10], t))[1]
+    timelines = _timeline_columns(index, start, stop, times).reshape(len(y), -1)
+    return np.hstack([timelines, lately.reshape(-1, 3)], dtype=np.float32, casting="unsafe")
+
+
+def _target_columns_now(index: EventIndex, y: np.ndarray, t: np.ndarray) -> np.ndarray:
+    """`_target_columns` at one time after the last event, computed once for each node."""
+    time, table, known = index.derived.get("targets now", (None, None, None))
+    if time is None or time != t[0]:
+        table = np.zeros((index.n_nodes + 2, CONTACTS - TARGET), np.float32)
+        known = np.zeros(index.n_nodes + 2, bool)  # the last two are the unseen rows −2 and −1
+        index.derived["targets now"] = t[0], table, known
+    if len(missing := np.unique(y[~known[y]])):
+        table[missing] = _target_columns(index, missing, t[: len(missing)])
+        known[missing] = True
+    return table.take(y, axis=0)
+
+
+def _pair_columns(index: EventIndex, x: np.ndarray, y: np.ndarray, t: np.ndarray) -> np.ndarray:
+    """The group "pair history" but its last column. Arrays hold x to y, then y to x, for each."""
+    sender, receiver = np.column_stack([x, y]).ravel(), np.column_stack([y, x]).ravel()
+    times, timelines = t.repeat(2), index.timelines
+    start, stop = index.pair_entries(sender, receiver, times)
+    after_last = after(timelines.time[stop - 1], 0)
+    since, own = np.empty((len(sender), 2), np.float32), []
+    for role, nodes in ((SENT, sender), (RECEIVED, receiver)):
+        own.append(index.node_entries(nodes, role, times))
+        n_later = own[role][1] - index.node_entries(nodes, role, after_last)[1]
+        since[:, role] = 100 * (stop > start) / (1 + np.maximum(n_later, 0))
+    ranks = np.zeros((len(x), 7), np.float32)
+    _rank(timelines.time, timelines.label, y, stop > start, *own[SENT], *own[RECEIVED], ranks)
+    columns = _timeline_columns(index, start, stop, times), since, ranks
+    return np.hstack([part.reshape(len(x), -1) for part in columns])
+
+
 @kernel
 def _describe(
-    index: IndexArrays,
-    all_times: np.ndarray,
-    source: np.ndarray,
-    target: np.ndarray,
-    time: np.ndarray,
-    memo: np.ndarray,
-    stops: np.ndarray,
+    timelines: Timelines,
     sums: np.ndarray,
-    out: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    time: np.ndarray,
 ) -> None:
-    """`stops` keeps where the SENT and RECEIVED entries of x, and of each y in `memo`, lie."""
-    timelines, directed, lately = index.timelines, index.directed, all_times[0]
-    times = timelines.time
-    for i in range(len(source)):
-        x, y, t, row = int64(source[i]), int64(target[i]), time[i], out[i]
-        if i == 0 or t != time[i - 1]:
-            lately = all_times[search(all_times, 0, len(all_times), t, False) * 9 // 10]
-        pair = pair_line(index.slots, x, y, directed)
-        for end in range(3):  # x, y, the pair
-            node, column, slot = (x, SOURCE, _MEMO + 1) if end == 0 else (y, TARGET, y & _MEMO)
-            earlier = i - 1 if end == 0 else memo[slot]
-            if (
-                end < 2
-                and earlier >= 0
-                and time[earlier] == t
-                and node == (target if end else source)[earlier]
-            ):
-                _copy(out[earlier], row, column, CONTACTS if end else TARGET)
-                continue
-            if end == 1:
-                memo[slot] = i
-            for k in range(3 if end < 2 else 2 * (pair >= 0)):
-                lines, line = index.node_lines, node_line(node, k, directed)
-                if end == 2:
-                    lines, line, column = index.pair_lines, pair ^ (k & directed), PAIR
-                start, stop = before(times, lines, line, t)
-                if end < 2 and k < 2:
-                    stops[slot, 2 * k], stops[slot, 2 * k + 1] = start, stop
-                if stop == start:
-                    continue
-                _timeline(timelines, start, stop, t, sums, row[column + k * _LINE :])
-                if end == 1:
-                    row[_LATELY + k] = stop - search(times, start, stop, lately, False)
-                for role in range(2 * (end == 2)):
-                    node = _MEMO + 1 if role == k else slot
-                    first, last = stops[node, 2 * role], stops[node, 2 * role + 1]
-                    since = last - search(times, first, last, times[stop - 1], True)
-                    row[_SINCE + 2 * k + role] = 100 / (1 + since)
-        own = stops[_MEMO + 1]
-        if row[PAIR] > 0:
-            _sequence(times, timelines.label, own[0], own[1], y, row[_SEQUENCE:])
-        if row[PAIR_BACK] > 0:
-            row[_REPLY] = _reply_rank(timelines.label, own[2], own[3], y)
-        row[N_FEATURES - 1] = x == y
-
-
-@inline
-def _timeline(
-    timelines: Timelines, start: int, stop: int, t: float, sums: np.ndarray, row: np.ndarray
-) -> None:
-    """Describe the entries `start:stop`, of which there are some."""
-    times, rates = timelines.time, timelines.rates
-    row[0], row[1] = stop - start, _recency(rates, t - times[start])
-    end = stop
-    for k in range(4):
-        latest = times[end - 1]
-        row[2 + k] = _recency(rates, t - latest)
-        end = search(times, start, end - 1, latest, False)
-        if k == 0:
-            row[6] = stop - end
-        if end == start:
-            break
-    store(sums, 0, 0, 10.0 * decayed_simd(timelines, start, stop, t))
-    for scale in range(N_SCALES):
-        row[7 + scale] = sums[0, scale]
-
-
-@inline
-def _sequence(
-    times: np.ndarray, label: np.ndarray, start: int, stop: int, y: int, row: np.ndarray
-) -> None:
-    """Where y stands in the last 32 messages that x sent. A message is the events of one time."""
-    start, fast, slow = max(start, stop - 256), 10.0, 3.0
-    for rank in range(1, 33):
+    times, rate = timelines.time, timelines.rates[N_SCALES - 1]
+    for i in range(len(rows)):
+        start, stop, t = starts[i], stops[i], time[i]
         if stop == start:
-            break
-        latest, n_recipients, found = times[stop - 1], 0, False
-        while stop > start and times[stop - 1] == latest:
-            stop, n_recipients, found = stop - 1, n_recipients + 1, found | (label[stop - 1] == y)
-        if found:
-            if row[0] == 0:
-                row[0], row[1] = 30 / rank, n_recipients
-            row[2], row[3] = row[2] + fast, row[3] + slow
-            row[4], row[5] = row[4] + fast / n_recipients, row[5] + slow / n_recipients
-        fast, slow = 0.7 * fast, 0.93 * slow
+            continue
+        rows[i, 0], rows[i, 1] = stop - start, 1 / (rate * (t - times[start]) + _MIN_AGE)
+        end = stop
+        for k in range(4):
+            latest = times[end - 1]
+            rows[i, 2 + k] = 1 / (rate * (t - latest) + _MIN_AGE)
+            end = search(times, start, end - 1, latest)
+            if k == 0:
+                rows[i, 6] = stop - end
+            if end == start:
+                break
+        store(sums, 0, 0, 10.0 * decayed_simd(timelines, start, stop, t))
+        for scale in range(N_SCALES):
+            rows[i, 7 + scale] = sums[0, scale]
 
 
-@inline
-def _reply_rank(label: np.ndarray, start: int, stop: int, y: int) -> float:
-    """30 over y's rank among the senders of the last 64 events to x, told apart by row mod 61."""
-    seen, rank = 0, 1
-    for entry in range(stop - 1, max(start, stop - 64) - 1, -1):
-        if label[entry] == y:
-            return 30 / rank
-        bit = 1 << (int(label[entry]) % 61)
-        seen, rank = seen | bit, rank + (seen & bit == 0)
-    return 0.0
+@kernel
+def _rank(
+    times: np.ndarray,
+    label: np.ndarray,
+    target: np.ndarray,
+    has_events: np.ndarray,
+    sent_start: np.ndarray,
+    sent_stop: np.ndarray,
+    received_start: np.ndarray,
+    received_stop: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """Where y stands in x's last 32 messages, and among the senders of the last 64 events to x.
 
-
-@inline
-def _recency(rates: np.ndarray, age: float) -> float:
-    return 1 / (rates[N_SCALES - 1] * age + 1 / _MAX_RECENCY)
-
-
-@inline
-def _copy(earlier: np.ndarray, row: np.ndarray, start: int, stop: int) -> None:
-    for column in range(np.uint64(start), np.uint64(stop)):  # unsigned, so that it vectorises
-        row[column] = earlier[column]
+    A message is the events of one time. Senders are told apart by their row modulo 61.
+    """
+    for i in range(len(rows)):
+        y, stop, fast, slow = target[i], sent_stop[2 * i], 10.0, 3.0
+        start, rank = max(sent_start[2 * i], stop - 256), 1
+        while has_events[2 * i] and rank <= 32 and stop > start:
+            latest, n_recipients, found = times[stop - 1], 0, False
+            while stop > start and times[stop - 1] == latest:
+                stop, n_recipients = stop - 1, n_recipients + 1
+                found |= label[stop] == y
+            if found:
+                if rows[i, 0] == 0:
+                    rows[i, 0], rows[i, 1] = 30 / rank, n_recipients
+                rows[i, 2] += fast
+                rows[i, 3] += slow
+                rows[i, 4] += fast / n_recipients
+                rows[i, 5] += slow / n_recipients
+            rank, fast, slow = rank + 1, 0.7 * fast, 0.93 * slow
+        stop, seen, rank = received_stop[2 * i + 1], 0, 1
+        start = max(received_start[2 * i + 1], stop - 64)
+        while has_events[2 * i + 1] and stop > start:
+            stop -= 1
+            if label[stop] == y:
+                rows[i, 6] = 30 / rank
+                break
+            bit = 1 << (int(label[stop]) % 61)
+            seen, rank = seen | bit, rank + (seen & bit == 0)
 
 
 _ONE, _LN2, _C1, _C3, _C5, _C7 = np.array([1, math.log(2), 2, 2 / 3, 2 / 5, 2 / 7], np.float32)

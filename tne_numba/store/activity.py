@@ -10,7 +10,6 @@ import numpy as np
 from tne_numba.engine.jit import kernel
 from tne_numba.graph.order import chunks
 from tne_numba.store.index import RECEIVED, SENT, EventIndex
-from tne_numba.store.timelines import search_all
 
 MAX_EVENTS = 4096  # of a node's latest events in each direction, so many are read
 
@@ -31,11 +30,8 @@ def recent_partners(
     timelines, bounds = index.timelines, np.empty((len(nodes), 1 + index.directed, 2), np.int64)
     for role in (SENT, RECEIVED)[: 1 + index.directed]:
         start, stop = index.node_entries(nodes, role, time)
-        start = np.maximum(start, stop - MAX_EVENTS)
-        bounds[:, role, 0] = (
-            start if since is None else search_all(timelines.time, start, stop, since)
-        )
-        bounds[:, role, 1] = stop
+        start = start if since is None else index.node_entries(nodes, role, since)[1]
+        bounds[:, role, 0], bounds[:, role, 1] = np.maximum(start, stop - MAX_EVENTS), stop
     counts, nodes = np.zeros(len(nodes)), nodes.astype(np.int32)
     with index.scratch() as marks:
         for part in chunks(len(nodes), 4096):

@@ -27,11 +27,11 @@ from tne_numba.store.timelines import (
     Timelines,
     TimelineWriter,
     before,
+    before_all,
     decayed_all,
     grown,
     int64,
     ranges,
-    search_all,
 )
 
 SENT, RECEIVED, MET = range(3)
@@ -53,6 +53,7 @@ class EventIndex:
 
     Attributes:
         times: The time of every event, in order.
+        derived: What readers have computed from the index and keep until the next addition.
     """
 
     def __init__(self, time_type: Any, rates: np.ndarray, directed: bool) -> None:
@@ -60,6 +61,7 @@ class EventIndex:
         self.times = self._time_buffer = np.empty(0, time_type)
         self._writer, self._pairs = TimelineWriter(time_type, rates), PairTable()
         self._node_lines, self._pair_lines = np.zeros((2, 1, 3), np.int32)
+        self.derived: dict[str, Any] = {}
         self._scratch: deque[np.ndarray] = deque()
 
     @property
@@ -80,14 +82,18 @@ class EventIndex:
         owner, entry = ranges(*self.node_entries(rows, MET))
         return owner, self.timelines.label[entry]
 
-    def node_entries(self, nodes: np.ndarray, role: int, time: Any = None) -> Ranges:
-        """Each node's entries strictly before its time; without a time, all."""
+    def node_entries(self, nodes: np.ndarray, role: Any, time: Any = None) -> Ranges:
+        """Each node's entries in its role, strictly before its time; without a time, all."""
         return self._entries(self._node_lines, node_line(nodes, role, self.directed), time)
 
     def pair_entries(self, x: np.ndarray, y: np.ndarray, time: Any = None) -> Ranges:
         """The events from each x to its y strictly before its time; without a time, all."""
         number = self._pairs.find(np.array(x, np.int32), np.array(y, np.int32))
         return self._entries(self._pair_lines, _pair_line(number, x, y, self.directed), time)
+
+    def have_met(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Whether each pair has an event, at any time and in either direction."""
+        return self._pairs.find(np.array(x, np.int32), np.array(y, np.int32)) >= 0
 
     def decayed(self, start: np.ndarray, stop: np.ndarray, time: Any) -> np.ndarray:
         """The decayed sums of such entries at their times, with a column for each rate."""
@@ -124,6 +130,7 @@ class EventIndex:
         self._pair_lines = grown(self._pair_lines, self._pairs.count << self.directed)
         self._writer.reserve(3 * len(time) + 2 * (self._pairs.count - n_known))
         vars(self).pop("by_popularity", None)
+        self.derived.clear()
 
         first = _first_of_each(number, n_known)
         if late:  # a known pair may have met earlier than was thought
@@ -188,10 +195,11 @@ class EventIndex:
         self.times = self._time_buffer[:n]
 
     def _entries(self, lines: np.ndarray, line: np.ndarray, time: Any) -> Ranges:
+        if time is not None:
+            return before_all(self.timelines.time, lines, line, time)
         found = lines.take(line, axis=0, mode="clip")
         start = found[:, START].astype(np.int64)
-        stop = start + found[:, SIZE] * (line >= 0)
-        return start, stop if time is None else search_all(self.timelines.time, start, stop, time)
+        return start, start + found[:, SIZE] * (line >= 0)
 
 
 def _first_of_each(number: np.ndarray, n_known: int) -> np.ndarray:
@@ -234,13 +242,6 @@ def pair_line(slots: np.ndarray, x: int, y: int, directed: int) -> int:
 def node_entries(index: IndexArrays, node: int, role: int, t: float) -> tuple[int, int]:
     """The start and stop in `index.timelines` of a node's entries before t."""
     return before(index.timelines.time, index.node_lines, node_line(node, role, index.directed), t)
-
-
-@inline
-def pair_entries(index: IndexArrays, x: int, y: int, t: float) -> tuple[int, int]:
-    """The start and stop in `index.timelines` of the events from x to y before t."""
-    line = pair_line(index.slots, x, y, index.directed)
-    return before(index.timelines.time, index.pair_lines, line, t)
 
 
 @inline

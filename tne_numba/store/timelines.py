@@ -85,11 +85,10 @@ class TimelineWriter:
         if not len(new.line):
             return
         line = np.unique(new.line)
-        start = lines[line, START].astype(np.int64)
-        stop = start + lines[line, SIZE]
         earliest = np.full(len(line), new.time.max())
         np.minimum.at(earliest, np.searchsorted(line, new.line), new.time)
-        kept = search_all(self.timelines.time, start, stop, earliest)
+        start, kept = before_all(self.timelines.time, lines, line, earliest)
+        stop = start + lines[line, SIZE]
         lines[line, SIZE] = kept - start
         owner, entry = ranges(kept, stop)
         old = line[owner], *(array[entry] for array in self.timelines[:3])
@@ -144,12 +143,15 @@ def after(time: Any, step: float) -> Any:
     return np.maximum(time + step, np.nextafter(time, np.inf))
 
 
-def search_all(times: np.ndarray, start: np.ndarray, stop: np.ndarray, t: Any) -> np.ndarray:
-    """`search` for each range, at one time or at a time for each."""
-    stop, t = stop.astype(np.int64), np.full(len(stop), t)
-    for part in chunks(len(stop)):
-        _search_all(times, start[part], stop[part], t[part])
-    return stop
+def before_all(
+    times: np.ndarray, lines: np.ndarray, line: np.ndarray, t: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """`before` for each line, at one time or at a time for each."""
+    line, t = np.ascontiguousarray(line, np.int32), np.full(len(line), t)
+    start, stop = np.empty((2, len(line)), np.int64)
+    for part in chunks(len(line)):
+        _before_all(times, lines, line[part], t[part], start[part], stop[part])
+    return start, stop
 
 
 def decayed_all(timelines: Timelines, start: np.ndarray, stop: np.ndarray, t: Any) -> np.ndarray:
@@ -161,15 +163,15 @@ def decayed_all(timelines: Timelines, start: np.ndarray, stop: np.ndarray, t: An
 
 
 @inline
-def search(times: np.ndarray, start: int, stop: int, t: float, inclusive: bool) -> int:
-    """Where the sorted `times[start:stop]` before t end; if `inclusive`, those up to and at t."""
+def search(times: np.ndarray, start: int, stop: int, t: float) -> int:
+    """Where those of the sorted `times[start:stop]` end that are strictly before t."""
     if stop == start or times[stop - 1] < t:
         return stop
     size = stop - start
     while size > 0:
         half = size >> 1
-        time = times[np.uint64(start + half)]  # unsigned: Numba need not allow for a negative index
-        start += (size - half) & -int64((time < t) | (inclusive & (time == t)))  # no branch
+        earlier = times[np.uint64(start + half)] < t  # unsigned, which spares a check for < 0
+        start += (size - half) & -int64(earlier)  # no branch to mispredict
         size = half
     return start
 
@@ -180,7 +182,7 @@ def before(times: np.ndarray, lines: np.ndarray, line: int, t: float) -> tuple[i
     if line < 0:
         return 0, 0
     start = int64(lines[line, START])
-    return start, search(times, start, start + lines[line, SIZE], t, False)
+    return start, search(times, start, start + lines[line, SIZE], t)
 
 
 @inline
@@ -287,9 +289,16 @@ def _append(
 
 
 @kernel
-def _search_all(times: np.ndarray, start: np.ndarray, stop: np.ndarray, t: np.ndarray) -> None:
-    for i in range(len(stop)):
-        stop[i] = search(times, start[i], stop[i], t[i], False)
+def _before_all(
+    times: np.ndarray,
+    lines: np.ndarray,
+    line: np.ndarray,
+    t: np.ndarray,
+    start: np.ndarray,
+    stop: np.ndarray,
+) -> None:
+    for i in range(len(line)):
+        start[i], stop[i] = before(times, lines, int64(line[i]), t[i])
 
 
 @kernel
