@@ -13,33 +13,40 @@ from tne_numba.evaluation.links import later_links
 from tne_numba.evaluation.nodes import node_classification
 from tne_numba.evaluation.split import split_in_time
 
+PAPER = MTNE.paper().get_params()
 CHOICES: dict[str, dict[str, Any]] = {
     "default": {},
+    "`triad_dropout=0`": {"triad_dropout": 0},
     "`max_triads=0`": {"max_triads": 0},
     '`triad_term="published"`': {"triad_term": "published"},
     "`open_triads_only=True`": {"open_triads_only": True},
     "`lookback=1024, max_repeats=16`": {"lookback": 1024, "max_repeats": 16},
-    "`learning_rate=0.003, anneal=False`": {"learning_rate": 0.003, "anneal": False},
+    "`learning_rate=0.003, anneal=False, tol=0.005`": {
+        name: PAPER[name] for name in ("learning_rate", "anneal", "tol")
+    },
     "`init_passes=0`": {"init_passes": 0},
     "`smoothing=0`": {"smoothing": 0},
-    "`paper()`": MTNE.paper().get_params(),
-    "`paper(max_triads=0)`": MTNE.paper(max_triads=0).get_params(),
-    "`paper(open_triads_only=True)`": MTNE.paper(open_triads_only=True).get_params(),
+    "`paper()`": PAPER,
+    "`paper(max_triads=0)`": PAPER | {"max_triads": 0},
+    "`paper(open_triads_only=True)`": PAPER | {"open_triads_only": True},
+    "`paper(n_epochs=40)`": PAPER | {"n_epochs": 40},
 }
 
 
 def main() -> None:
-    labelled = [datasets.load(name) for name in ("dblp", "school")]
-    split = split_in_time(datasets.load("fb-messages").events.without_loops())
+    dblp, school = datasets.load("dblp"), datasets.load("school")
+    labelled = [(dblp.events[:40_000], dblp.labels), (school.events, school.labels)]
+    split = split_in_time(datasets.load("bitcoin-alpha").events)
     rows = []
     for label, params in CHOICES.items():
-        fits = [(MTNE(**params).fit(data.events), data.labels) for data in labelled]
+        fits = [(MTNE(**params).fit(events), labels) for events, labels in labelled]
         scores = [node_classification(fit.embedding_, fit.nodes_, y) for fit, y in fits]
         scores.append(later_links(MTNE(**params).fit(split.past).embedding_, split, 0))
-        losses = (f"{fit.loss_curve_[-1]:.2f}" for fit, _ in fits[:1])
-        rows.append((label, *(f"{score['f1']:.3f}" for score in scores), *losses))
-    header = ["Setting", "dblp classes", "school classes", "fb-messages later links", "dblp loss"]
-    print(table(header, rows))
+        losses = fits[0][0].loss_curve_
+        figures = (f"{score['f1']:.3f}" for score in scores)
+        rows.append((label, *figures, str(len(losses)), f"{losses[-1]:.2f}"))
+    tasks = ["dblp classes", "school classes", "bitcoin-alpha later links"]
+    print(table(["Setting", *tasks, "dblp epochs", "dblp loss"], rows))
 
 
 if __name__ == "__main__":

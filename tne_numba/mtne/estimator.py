@@ -241,9 +241,12 @@ class MTNE(IntensityModel, Updatable, Published):
         )
 
     def _memory(self, events: Events) -> int:
-        scratch = 40 * min(self.batch_size, 2 * len(events)) * (self.n_negatives + 1)
-        per_node = 12 * (self.n_components + 15) + 200
-        return per_node * events.n_nodes + 90 * len(events) + scratch * (self.max_triads + 1)
+        """Two copies of the vectors, and the larger of training's arrays and the adjacency."""
+        n = len(events)
+        in_history = defaults.history_size(n, self.triad_dropout)
+        per_node = 8 * (self.n_components + 15) + 250
+        batch = min(self.batch_size, 2 * n) * (self.n_negatives + 1) * (8 + 100 * self.max_triads)
+        return per_node * events.n_nodes + max(24 * n + 50 * in_history, 40 * n) + min(batch, 10**9)
 
     def _state(self) -> dict[str, Any]:
         return super()._state() | {
