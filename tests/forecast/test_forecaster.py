@@ -77,10 +77,10 @@ def test_an_earlier_event_does_move_it(model):
 def test_observing_in_any_order_gives_the_same_scores(frame, fitted, model):
     later = frame[2000:]
     for start in (3, 0, 4, 1, 2):
-        model.observe(later[start::5])
+        model.observe(later[start::5], overlap="keep")
     at_once = copy.deepcopy(fitted).observe(later)
     np.testing.assert_allclose(scores(model, later), scores(at_once, later), atol=1e-4)
-    np.testing.assert_array_equal(model.next_event_head_.params, fitted.next_event_head_.params)
+    np.testing.assert_array_equal(model.heads_.next_event.params, fitted.heads_.next_event.params)
 
 
 def test_observed_events_survive_saving_and_pickling(frame, model, tmp_path):
@@ -111,10 +111,14 @@ def test_strangers_score_below_most_real_events(frame, fitted):
     assert fitted.score_links(["p", 3], ["q", "q"], 1000).max() < usual
 
 
-def test_far_past_the_last_event_scores_stop_drifting(frame, fitted):
-    later = frame[2000:]
-    soon, never = (scores(fitted, later.assign(time=t)) for t in (10**4, 10**12))
-    np.testing.assert_array_equal(soon, never)
+def test_time_keeps_mattering_after_the_last_event():
+    rng, time = np.random.default_rng(0), np.arange(3000)
+    pairs = rng.integers(60, size=(400, 2))[
+        time // 10 + rng.integers(20, size=3000)
+    ]  # each is brief
+    model = tne.Forecaster().fit(frame_of(np.c_[pairs, time]))
+    means = [model.score_links(*pairs[-50:].T, 3000 + t).mean() for t in (1, 30, 700, 10**6)]
+    assert (np.diff(means) < 0).all()
 
 
 def test_it_beats_recency(frame):
@@ -167,10 +171,19 @@ def test_bipartite_networks_recommend_only_targets(frame, declared):
         assert model.score_links(3, 3, 900) == model.score_links("user:3", "item:3", 900)
 
 
-def test_undirected_scores_are_symmetric(frame):
-    model = tne.Forecaster(n_epochs=1).fit(tne.as_events(frame, directed=False))
-    flipped = frame.rename(columns={"source": "target", "target": "source"})
-    np.testing.assert_array_equal(scores(model, frame), scores(model, flipped))
+@pytest.mark.parametrize("bipartite", [False, True])
+def test_undirected_scores_are_symmetric(frame, bipartite):
+    frame = frame.assign(target=frame["target"] + 1000 * bipartite)
+    model = tne.Forecaster(n_epochs=1).fit(
+        tne.as_events(frame, directed=False, bipartite=bipartite)
+    )
+    ids = [*model.nodes_, "stranger", "another"]
+    x, y = np.random.default_rng(0).choice(np.array(ids, object), (2, len(frame)))
+    for times in (frame["time"], None):
+        np.testing.assert_array_equal(
+            model.score_links(x, y, times), model.score_links(y, x, times)
+        )
+    np.testing.assert_array_equal(model.predict_proba(x, y, 50), model.predict_proba(y, x, 50))
 
 
 @pytest.mark.parametrize(
@@ -209,6 +222,42 @@ def test_an_explanation_adds_up_and_names_the_shared_contacts(frame, fitted, tim
     assert fitted.explain(x, "stranger", time).parts["shared contacts"] == 0
 
 
+@pytest.mark.parametrize("time", [None, 700])
+def test_many_pairs_are_explained_as_each_is_alone(frame, fitted, time):
+    x, y = [*frame["source"][1990:2000], "stranger"], [*frame["target"][1990:2000], 3]
+    many = fitted.explain(x, y, time)
+    np.testing.assert_array_equal(many.score, fitted.score_links(x, y, time))
+    for pair in range(len(x)):
+        one = fitted.explain(x[pair], y[pair], time)
+        np.testing.assert_array_equal(many.parts.iloc[pair], one.parts)
+        assert (
+            many.contacts.query("pair == @pair").values[:, 1:].tolist()
+            == one.contacts.values.tolist()
+        )
+    assert "pair history" in str(many)
+    assert fitted.explain([], []).parts.empty
+
+
+def test_a_newcomer_is_given_those_who_gain_partners():
+    rng = np.random.default_rng(0)
+    hub = np.where(rng.random(1500) < 0.5, rng.integers(3, size=1500), rng.integers(100, size=1500))
+    model = tne.Forecaster().fit(frame_of([(t // 2 + 100, y, t) for t, y in enumerate(hub)]))
+    assert set(model.recommend(["nobody"], k=3)["candidate"]) == {0, 1, 2}
+
+
+def test_excluded_pairs_leave_a_full_list(model):
+    node = model.nodes_[0]
+    most = model.recommend([node], k=70)
+    rest = model.set_params(n_candidates=10).recommend([node], k=2, exclude=most)
+    assert len(rest) == 2 and not set(rest["candidate"]) & set(most["candidate"])
+
+
+def test_a_retried_batch_is_observed_once(frame, model):
+    model.observe(frame[2000:2500]).observe(frame[2400:]).observe(frame[2400:])
+    assert len(model.events_) == len(frame)
+    assert len(model.observe(frame[2900:], overlap="keep").events_) == len(frame) + 100
+
+
 def test_partial_fit_learns_from_everything(frame, model):
     whole = tne.Forecaster().fit(frame)
     np.testing.assert_array_equal(
@@ -219,7 +268,6 @@ def test_partial_fit_learns_from_everything(frame, model):
 @pytest.mark.parametrize(
     "change",
     [
-        {"n_components": 4},
         {"n_hidden": 32},
         {"n_epochs": 1},
         {"n_negatives": 1},
@@ -241,8 +289,6 @@ def test_mistakes_are_named_and_change_nothing(frame, model):
         model.score_links([1, 2], [1, 2, 3], 0)
     with pytest.raises(InputError, match="missing"):
         model.score_links(1, 2, np.nan)
-    with pytest.raises(InputError, match="'nobody'"):
-        model.recommend(["nobody"])
     with pytest.raises(InputError, match=r"dates|numbers"):
         model.observe(frame_of([("a", "b", pd.Timestamp("2024-01-01"))]))
     with pytest.raises(TrainingError):

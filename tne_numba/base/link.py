@@ -22,11 +22,8 @@ from tne_numba.engine.jit import kernel
 from tne_numba.engine.topk import Ranking, empty_ranking, offer
 from tne_numba.engine.trainer import Trainer
 from tne_numba.engine.workers import Workers
-from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
-from tne_numba.graph.ids import id_array, id_texts
 from tne_numba.graph.overlap import without_held
-from tne_numba.io.frames import as_events
 from tne_numba.store.candidates import Pairs, top_candidates
 from tne_numba.store.event_store import EventStore
 from tne_numba.store.index import MET
@@ -72,9 +69,9 @@ class LinkModel(Recommender, Updatable, FiltersByTime):
             return self
         store = self.store_
         with store.lock:
-            later = as_events(events)
-            if overlap != "keep" and self._may_hold(store.conform(later)):
-                later = without_held(self.events_, self.events_.conform(later), overlap)
+            later = store.read(events)
+            if overlap != "keep" and self._may_hold(later):
+                later = without_held(self.events_, later, overlap)
             if len(later):
                 store.add(store.conform(later))
         return self
@@ -87,7 +84,7 @@ class LinkModel(Recommender, Updatable, FiltersByTime):
         """
         check_is_fitted(self)
         with self._reading() as workers:
-            source, target, time = self._queries(sources, targets, times)
+            source, target, time = self.store_.queries(sources, targets, times)
             return self._score(source, target, time, workers)
 
     def score(self, events: Any, y: None = None) -> float:
@@ -97,7 +94,7 @@ class LinkModel(Recommender, Updatable, FiltersByTime):
         half. Each is scored with the earlier ones as history. The model is left as it was.
         """
         check_is_fitted(self)
-        later = self.store_.conform(as_events(events))
+        later = self.store_.conform(events)
         trial = copy.copy(self)
         trial.store_ = EventStore(self.events_, self.store_.rates, self.store_.usual_weight)
         unseen = later.time > self.store_.end
@@ -121,24 +118,6 @@ class LinkModel(Recommender, Updatable, FiltersByTime):
         with self.store_.lock, Workers(self.n_jobs) as workers:
             _ = self.store_.index  # building it takes the lock, so no worker may be the first
             yield workers
-
-    def _queries(
-        self, sources: Ids, targets: Ids, times: Any
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        """Rows and times of equal length. An unseen source is -1; another unseen target, -2."""
-        store = self.store_
-        columns = [id_array(sources), id_array(targets)]
-        columns += [] if times is None else [store.times(times)]
-        lengths = [len(column) for column in columns]
-        if len(set(lengths) - {1}) > 1:
-            raise InputError(f"sources, targets and times differ in length: {lengths}")
-        sources, targets, *time = np.broadcast_arrays(*columns)
-        source, target = store.find(sources, side=False), store.find(targets, side=True)
-        unseen = np.flatnonzero((source < 0) & (target < 0))
-        texts = zip(id_texts(sources[unseen]), id_texts(targets[unseen]), strict=True)
-        apart = unseen[np.array([x != y for x, y in texts], dtype=bool)]
-        target[apart] = -2
-        return source, target, np.array(time[0]) if time else None
 
     def _now(self, n: int) -> np.ndarray:
         """The time from which `recommend` looks ahead, n times over."""
@@ -203,7 +182,7 @@ class LinkModel(Recommender, Updatable, FiltersByTime):
     def _score_candidates(
         self, node: np.ndarray, candidate: np.ndarray, reverse: bool
     ) -> np.ndarray:
-        """What `recommend` ranks by. With `reverse`, the nodes are a bipartite network's targets."""
+        """What `recommend` ranks by. With `reverse`, nodes are a bipartite network's targets."""
         source, target = (candidate, node) if reverse else (node, candidate)
         return self._score(source, target, None, Workers())
 
@@ -217,7 +196,7 @@ class LinkModel(Recommender, Updatable, FiltersByTime):
         self._fit(self.events_, trainer)
 
     def _memory(self, events: Events) -> int:
-        return 600 * len(events) * (1 if events.directed else 2)
+        return 170 * len(events)  # the index, if no pair repeats
 
     def _score(
         self, source: np.ndarray, target: np.ndarray, time: np.ndarray | None, workers: Workers

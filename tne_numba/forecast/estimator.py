@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,53 +12,56 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tne_numba.base.link import LinkModel
-from tne_numba.base.params import Rule, number, whole
-from tne_numba.engine.random import derive
+from tne_numba.base.params import POSITIVE, Rule, number, whole
+from tne_numba.base.recommender import Ids
 from tne_numba.engine.trainer import Trainer, ensure_finite
 from tne_numba.engine.workers import Workers
-from tne_numba.forecast.explain import Explanation, score_parts, shared_contacts
-from tne_numba.forecast.features import N_FEATURES, N_SCALES, features, time_scales
+from tne_numba.errors import InputError
+from tne_numba.forecast.explain import PARTS, Explanation, running_scores, shared_contacts
+from tne_numba.forecast.features import N_SCALES, time_scales
+from tne_numba.forecast.hazard import bin_ends, probability_within
+from tne_numba.forecast.heads import Heads, HeadTraining, recalibration
+from tne_numba.forecast.inputs import N_INPUTS, Inputs
 from tne_numba.forecast.loss import link_score
-from tne_numba.forecast.mlp import MLP, count_params
-from tne_numba.forecast.sampling import Sampler
-from tne_numba.forecast.training import TrainingSettings, heuristic_mlp, layer_sizes, train
-from tne_numba.forecast.vectors import STAGES, learn_vectors, restore_vectors
+from tne_numba.forecast.mlp import MLP, N_OUTPUTS, count_params, layer_sizes
 from tne_numba.graph.events import Events
 from tne_numba.io.model_file import Saved
 from tne_numba.store.candidates import CandidateGenerator, Pairs, top_candidates
 from tne_numba.store.event_store import EventStore
-from tne_numba.store.timelines import after
+from tne_numba.store.feature_table import link_features
 
 _CHUNK = 2048  # pairs whose features stay in cache until they are scored
+Predict = Callable[[np.ndarray], np.ndarray]  # from rows of inputs to a result for each
 
 
 class Forecaster(LinkModel):
-    """Says who will interact next, from Hawkes sums of pairs, nodes and triads, and node vectors.
+    """Predicts who will interact, from decayed counts of pairs, nodes, triads and paths.
 
-    Two MLPs read the same features. The next-event head scores a pair at a given time, for
-    `score_links`; the ranking head ranks future partners, for `recommend`.
+    Three small MLPs read the same features. One scores a pair at a given time, for `score_links`;
+    one ranks partners over the time to come, for `recommend`; and one gives the chance of an
+    event within a span, for `predict_proba`.
 
     Args:
-        n_components: The embedding dimension of the node vectors.
-        n_hidden: The width of each MLP's first layer, rounded up to a multiple of 16.
+        n_components: Has no effect: the forecaster learns no node vectors.
+        n_hidden: The width of the MLPs' first layer, rounded up to a multiple of 16.
         n_epochs: Passes over the training samples, or "auto".
-        n_negatives: Random negatives for each training event.
-        historical_share: What `score_links` tells real events from: 0 is random pairs only, 1 is
-            pairs that have met before only. It may be changed after `fit`.
+        n_negatives: A training sample's negatives of each kind, from hard to random.
+        historical_share: What `score_links` tells events from: 0 is random pairs only, which
+            ranks a source's targets best, and 1 is pairs that have met before only. It may be
+            changed after `fit`.
         max_samples: At most so many events are training samples. All events are history.
-        n_candidates: In a network with more nodes, `recommend` generates and scores at most
-            about so many candidates for each node.
-        learning_rate: Adam's initial learning rate, with linear decay to zero.
-        batch_size: Pairs in one step.
+        n_candidates: In a network with more nodes, `recommend` scores so many for each node.
+        learning_rate: Adam's initial learning rate; it decays linearly to zero.
+        batch_size: Pairs in one minibatch, at most.
         random_state: The seed.
         n_jobs: Threads; -1 is one a core. The result does not depend on it.
         verbose: Whether to show progress.
 
     Attributes:
-        time_scales_: The time scales of the Hawkes sums, in the unit of the times.
-        patience_: The longest gap between two events in `fit`. A query that comes later than this
-            after the network's last event is scored as if it came this long after.
-        loss_curve_: The next-event head's mean loss in each epoch.
+        time_scales_: The time scales of the decayed counts, in the unit of the times.
+        patience_: The gap between two distinct times that one in a thousand exceeded in `fit`.
+            The length of a longer silence of the whole network is an input of its own.
+        loss_curve_: The next-event MLP's mean loss in each epoch.
 
     Examples:
         >>> from tne_numba import Forecaster, datasets
@@ -79,11 +84,11 @@ class Forecaster(LinkModel):
         n_hidden: int = 64,
         n_epochs: int | str = "auto",
         n_negatives: int = 3,
-        historical_share: float = 0.15,
-        max_samples: int = 40_000,
-        n_candidates: int = 1000,
+        historical_share: float = 0.0,
+        max_samples: int = 100_000,
+        n_candidates: int = 300,
         learning_rate: float = 0.005,
-        batch_size: int = 512,
+        batch_size: int = 768,
         random_state: int | None = 0,
         n_jobs: int | None = -1,
         verbose: bool = False,
@@ -101,19 +106,48 @@ class Forecaster(LinkModel):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    def predict_proba(self, sources: Ids, targets: Ids, within: Any) -> np.ndarray:
+        """The chance that each source has an event to its target, soon after the last known event.
+
+        `within` says how soon: a span such as "7D", or a number in the unit of the times.
+        """
+        check_is_fitted(self)
+        with self._reading():
+            return self._probabilities(*self.store_.queries(sources, targets, None)[:2], within)
+
     def explain(self, source: Any, target: Any, time: Any = None) -> Explanation:
         """The parts of a pair's score at `time`, and the shared contacts behind it.
 
-        Without a time, it explains the score that `recommend` ranks by.
+        Lists of ids or times explain many pairs at once. Without a time, it explains the score
+        that `recommend` ranks by.
         """
         check_is_fitted(self)
-        with self.store_.lock:
-            x, y, t = self._queries([source], [target], None if time is None else [time])
-            when = self._now(1) if t is None else t
-            inputs = np.concatenate([self._features(*way, when) for way in self._ways(x, y, t)])
-            parts = score_parts(inputs, lambda shown: self._predict(shown, t is None))
-            contacts = shared_contacts(self.store_, x[0], y[0], when[0])
-            return Explanation(float(self._score(x, y, t, Workers())[0]), parts, contacts)
+        with self._reading() as workers:
+            x, y, t = self.store_.queries(source, target, time)
+            predict = partial(running_scores, score=self._head(t is not None))
+            totals = self._predict(predict, x, y, t, workers)
+            contacts = shared_contacts(self.store_, x, y, self._now(len(x)) if t is None else t)
+        parts = pd.DataFrame(np.diff(totals.astype(float), prepend=0), columns=list(PARTS))
+        found = Explanation(totals[:, -1], parts, contacts)
+        return (
+            found if any(map(pd.api.types.is_list_like, (source, target, time))) else found.first()
+        )
+
+    def features(
+        self,
+        sources: Ids,
+        targets: Ids,
+        times: Any,
+        half_lives: Any = None,
+        scheduler: str | None = None,
+    ) -> pd.DataFrame:
+        """Named features of each (source, target, time), for a model of your own.
+
+        They come from strictly earlier events, and nothing learned enters them.
+        """
+        check_is_fitted(self)
+        queries = sources, targets, times
+        return link_features(self.store_, *queries, half_lives, self.n_jobs, scheduler)
 
     def describe(self) -> dict[str, str]:
         """What was learned, as the lines that `tne info` prints."""
@@ -124,106 +158,111 @@ class Forecaster(LinkModel):
             scales = [str(span.round("s") if span.seconds or span.days else span) for span in spans]
         return {
             "time scales": ", ".join(scales),
-            "features": f"{N_FEATURES}, into layers of {self.next_event_head_.sizes[1:-1]} units",
-            "vectors": f"{len(self.vectors_.until)} stages of {self.n_components} components",
+            "features": f"{N_INPUTS}, into layers of {self.heads_.ranking.sizes[1:-1]} units",
             "loss": f"{self.loss_curve_[-1]:.4f} after {len(self.loss_curve_)} epochs",
         }
 
     def _fit(self, events: Events, trainer: Trainer) -> None:
         super()._fit(events, trainer)
+        gaps = np.diff(events.time[-(10**6) :])
+        self.patience_ = float(
+            np.quantile(np.r_[gaps[gaps > 0], self.step_], 0.999, method="lower")
+        )
         self.time_scales_ = time_scales(events.time, self.step_)
-        self.patience_ = float(np.diff(events.time).max(initial=self.step_))
         self.store_ = EventStore(events, 1 / self.time_scales_, float(np.median(events.weights())))
-        indexed = trainer.submit(self.store_.targets)  # builds the index, beside the vectors
-        self.vectors_ = learn_vectors(events, self.n_components, trainer)
-        allowed = indexed.result()
-        both = self._settings(6, weight_decay=0.6), self._settings(2, weight_decay=2.0)
-        with trainer.progress(sum(settings.n_epochs for settings in both), "epochs") as bar:
-            ranking = trainer.submit(self._learn_ranking, allowed, both[1], trainer, bar)
-            self.next_event_head_, self.loss_curve_ = self._learn_next_event(both[0], trainer, bar)
-            self.ranking_head_ = ranking.result() or heuristic_mlp(self.n_hidden)
-        if events.time[0] == events.time[-1]:  # no sample had a history
-            self.next_event_head_ = self.ranking_head_
-
-    def _settings(self, n_epochs: int, weight_decay: float) -> TrainingSettings:
-        n_epochs = n_epochs if self.n_epochs == "auto" else int(self.n_epochs)
-        return TrainingSettings(
-            self.n_hidden, n_epochs, self.learning_rate, self.batch_size, weight_decay
+        self.bipartite_ = self.store_.targets() is not None
+        self.bin_ends_ = bin_ends(self.step_, self.time_scales_[-1])
+        training = HeadTraining(
+            self.store_, self._inputs(), self.bin_ends_, self.get_params(), trainer
         )
+        self.heads_, self.loss_curve_ = training.run()
 
-    def _sampler(self, seed: int) -> Sampler:
-        return Sampler(self.events_, self.store_.index, self._features, seed)
+    def _inputs(self) -> Inputs:
+        store, period = self.store_, max(3 * self.time_scales_[-1], self.patience_)
+        is_target = None if store.directed else store.targets()
+        return Inputs(store.index, is_target, self.bipartite_, self.step_, self.patience_, period)
 
-    def _learn_next_event(
-        self, settings: TrainingSettings, trainer: Trainer, bar: Any
-    ) -> tuple[MLP, np.ndarray]:
-        sampler = self._sampler(derive(trainer.seed, 2))
-        training_set = sampler.next_event(self.max_samples, self.n_negatives)
-        return train(training_set, settings, sampler.rng, trainer, bar)
+    def _head(self, timed: bool) -> Predict:
+        """The score of the next event, or else of the time to come."""
+        if not timed:
+            return lambda inputs: self.heads_.ranking(inputs)[:, 0]
+        self._rules["historical_share"].check("historical_share", self.historical_share)
+        return lambda inputs: link_score(self.heads_.next_event(inputs), self.historical_share)
 
-    def _learn_ranking(
-        self, allowed: np.ndarray | None, settings: TrainingSettings, trainer: Trainer, bar: Any
-    ) -> MLP | None:
-        sampler = self._sampler(derive(trainer.seed, 3))
-        training_set = sampler.ranking(self.max_samples // 2, allowed, self.step_)
-        return (
-            None
-            if training_set is None
-            else train(training_set, settings, sampler.rng, trainer, bar)[0]
-        )
+    def _predict(
+        self,
+        predict: Predict,
+        source: np.ndarray,
+        target: np.ndarray,
+        time: np.ndarray | None,
+        workers: Workers,
+    ) -> np.ndarray:
+        """`predict` of the pairs' inputs at their times, or from now on, a chunk at a time."""
+        inputs = self._inputs()
 
-    def _features(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
-        """The features, with a silence of the whole network cut to the longest that fit saw."""
-        index = self.store_.index
-        last = index.times.take(np.searchsorted(index.times, time) - 1, mode="clip")
-        time = np.minimum(time, after(last, self.patience_))
-        return features(index, source, target, time, 8)
+        def of_chunk(start: int, stop: int) -> np.ndarray:
+            x, y = source[start:stop], target[start:stop]
+            if time is None:
+                return predict(inputs.ahead(x, y, self._now(len(x))))
+            return predict(inputs.next_event(x, y, time[start:stop]))
 
-    def _ways(self, source: np.ndarray, target: np.ndarray, time: Any) -> list[Pairs]:
-        """The directions whose scores are averaged: an undirected event has both."""
-        both = time is not None and not self.store_.directed
-        return [(source, target), (target, source)][: 1 + both]
-
-    def _predict(self, inputs: np.ndarray, ranking: bool) -> np.ndarray:
-        """The score of each row of features, by the ranking head or the next-event head."""
-        if ranking:
-            return self.ranking_head_.forward(inputs)[-1][:, 0]
-        return link_score(self.next_event_head_.forward(inputs)[-1], self.historical_share)
+        return np.concatenate(workers.ranges(of_chunk, len(source), grain=_CHUNK))
 
     def _score(
         self, source: np.ndarray, target: np.ndarray, time: np.ndarray | None, workers: Workers
     ) -> np.ndarray:
-        self._rules["historical_share"].check("historical_share", self.historical_share)
-        when = self._now(len(source)) if time is None else time
-        scores = np.zeros(len(source), dtype=np.float32)
+        return self._predict(self._head(time is not None), source, target, time, workers)
 
-        def score(start: int, stop: int) -> None:
-            ways = self._ways(source[start:stop], target[start:stop], time)
-            for x, y in ways:
-                inputs = self._features(x, y, when[start:stop])
-                scores[start:stop] += self._predict(inputs, time is None) / len(ways)
+    def _score_candidates(
+        self, node: np.ndarray, candidate: np.ndarray, reverse: bool
+    ) -> np.ndarray:
+        """The ranking MLP takes the node that asks first, whichever side it is of."""
+        return self._score(node, candidate, None, Workers())
 
-        workers.ranges(score, len(source), grain=_CHUNK)
-        return scores
+    def _probabilities(self, source: np.ndarray, target: np.ndarray, within: Any) -> np.ndarray:
+        span, hazard, ends, store = (
+            self._span(within),
+            self.heads_.hazard,
+            self.bin_ends_,
+            self.store_,
+        )
+        with self._reading() as workers:
+            if "hazard offset" not in store.derived:
+                store.derived["hazard offset"] = recalibration(hazard, store, self._inputs(), ends)
+            offset = store.derived["hazard offset"]
+
+            def predict(inputs: np.ndarray) -> np.ndarray:
+                return probability_within(hazard(inputs) + offset, span, ends)
+
+            return self._predict(predict, source, target, None, workers)
+
+    def _span(self, within: Any) -> float:
+        """A span, or a number, in the unit of the times."""
+        clock = self.store_.clock
+        if isinstance(within, timedelta | np.timedelta64):
+            within = str(pd.Timedelta(within))
+        if isinstance(within, str) and np.isnan(pd.to_numeric(within, errors="coerce")):
+            within = clock.span(within)
+        elif clock.dated:
+            raise InputError("the times are dates, so give within a unit, such as '7D'")
+        elif isinstance(within, str):
+            within = float(within)
+        POSITIVE.check("within", within)
+        return float(within)
 
     def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
-        whole(10).check("n_candidates", self.n_candidates)
+        self._rules["n_candidates"].check("n_candidates", self.n_candidates)
         pool, count = np.flatnonzero(allowed), max(self.n_candidates, 4 * k)
         if len(pool) <= count:
             return lambda rows: top_candidates(len(rows), pool, len(pool))
         return CandidateGenerator(self.store_, pool, count // 4, k, bool(new_only))
 
-    def _memory(self, events: Events) -> int:
-        n_pairs = min(len(events), self.max_samples) * (2 + self.n_negatives)
-        vectors = 12 * len(STAGES) * events.n_nodes * self.n_components
-        return super()._memory(events) + vectors + 8 * N_FEATURES * n_pairs
-
     def _check_result(self) -> None:
-        ensure_finite(self.next_event_head_.params, self.ranking_head_.params, self.loss_curve_)
+        ensure_finite(self.loss_curve_)
         with np.errstate(all="ignore"):  # the largest features must not overflow either
-            for mlp in (self.next_event_head_, self.ranking_head_):
+            for mlp in self.heads_:
                 bound = MLP(mlp.sizes, np.abs(mlp.params))
-                ensure_finite(4 * bound.forward(np.full((1, N_FEATURES), 100, np.float32))[-1])
+                ensure_finite(mlp.params, 4 * bound(np.full((1, N_INPUTS), 100, np.float32)))
 
     def _state(self) -> dict[str, Any]:
         return {
@@ -231,33 +270,34 @@ class Forecaster(LinkModel):
             "patience": self.patience_,
             "usual_weight": self.store_.usual_weight,
             "time_scales": self.time_scales_,
-            "n_hidden": self.next_event_head_.sizes[1],
-            "next_event": self.next_event_head_.params,
-            "outlook": self.ranking_head_.params,
+            "bipartite": self.bipartite_,
+            "bin_ends": self.bin_ends_,
+            "n_hidden": self.heads_.ranking.sizes[1],
             "loss_curve": self.loss_curve_,
-            **{f"vectors.{name}": array for name, array in self.vectors_._asdict().items()},
+            **{name: mlp.params for name, mlp in self.heads_._asdict().items()},
         }
 
     def _restore(self, saved: Saved) -> None:
-        self.step_, usual_weight = (
-            saved.value("step", int | float),
-            saved.value("usual_weight", float),
-        )
-        self.patience_ = saved.value("patience", float)
-        self.time_scales_ = saved.array("time_scales", np.float64, (N_SCALES,))
+        if saved.version == 1:  # its MLPs read other features, so they are trained anew
+            self._adopt(self, partial(self._fit, self.events_))
+            return
+        self.step_ = saved.value("step", int | float)
         saved.require(0 < self.step_ < 2**63 or isinstance(self.step_, float), "step")
-        saved.require(
-            min(self.step_, self.patience_, usual_weight, *self.time_scales_) > 0, "time_scales"
-        )
+        self.patience_, usual_weight = (saved.value(n, float) for n in ("patience", "usual_weight"))
+        self.time_scales_ = saved.array("time_scales", np.float64, (N_SCALES,))
+        lowest = min(self.step_, self.patience_, usual_weight, *self.time_scales_)
+        saved.require(lowest > 0, "time_scales")
         self.store_ = EventStore(self.events_, 1 / self.time_scales_, usual_weight)
+        self.bipartite_ = saved.value("bipartite", bool)
+        self.bin_ends_ = ends = saved.array("bin_ends", np.float64, (None,))
+        saved.require(
+            0 < len(ends) <= N_OUTPUTS and (np.diff(ends, prepend=0) > 0).all(), "bin_ends"
+        )
         n_hidden = saved.value("n_hidden", int)
         saved.require(n_hidden >= 2, "n_hidden")
-        sizes = layer_sizes(n_hidden)
-        self.next_event_head_, self.ranking_head_ = (
-            MLP(sizes, saved.array(name, np.float32, (count_params(sizes),)))
-            for name in ("next_event", "outlook")
-        )
+        sizes = layer_sizes(N_INPUTS, n_hidden)
+        params = (saved.array(name, np.float32, (count_params(sizes),)) for name in Heads._fields)
+        self.heads_ = Heads(*(MLP(sizes, array) for array in params))
         self.loss_curve_ = saved.array("loss_curve", np.float64, (None,))
         saved.require(len(self.loss_curve_), "loss_curve")
-        self.vectors_ = restore_vectors(saved)
         self._check_result()

@@ -1,4 +1,4 @@
-"""Why a pair got its score."""
+"""Why pairs got their scores."""
 
 from __future__ import annotations
 
@@ -8,76 +8,88 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tne_numba.engine.jit import kernel
-from tne_numba.forecast import features
+from tne_numba.forecast.features import GROUPS, N_FEATURES
 from tne_numba.store.event_store import EventStore
-from tne_numba.store.index import IndexArrays, degree, leg
+from tne_numba.store.index import MET, EventIndex
+from tne_numba.store.timelines import ranges
 
-# Each part's last column. Parts are shown to the MLP in this order.
-PARTS = {
-    "baseline": features.SOURCE,
-    "source activity": features.TARGET,
-    "target activity": features.CONTACTS,
-    "shared contacts": features.PAIR,
-    "pair history": features.N_FEATURES,
-}
-_LEGS = np.array(["sent", "received", "both"], dtype=object)
+PARTS = ("baseline", *GROUPS)
+_LINKS = np.array(["", "sent", "received", "both"], dtype=object)
 
 
 class Explanation(NamedTuple):
-    """A score taken apart.
+    """The scores of one pair or of many, taken apart.
 
     Attributes:
-        score: As `score_links` gives it.
-        parts: What each kind of evidence adds to those above it. They sum to the score.
+        score: As `score_links` gives it: a number, or an array for many pairs.
+        parts: What each kind of evidence adds to those before it; they sum to the score. A
+            Series, or for many pairs a DataFrame with a row for each.
         contacts: The nodes that both ends have met, those with the fewest partners first: what
-            each end has done with the contact, how long ago, and the contact's partners.
+            each end has done with the contact, how long ago, and the contact's partners. For many
+            pairs, the column `pair` holds the pair's position.
     """
 
-    score: float
-    parts: pd.Series
+    score: Any
+    parts: pd.Series | pd.DataFrame
     contacts: pd.DataFrame
 
     def __str__(self) -> str:
-        parts = self.parts.to_string(float_format="{:+.3f}".format)
         contacts = self.contacts.head(10).to_string(index=False) if len(self.contacts) else ""
-        return f"score {self.score:.3f}\n{parts}\n{len(self.contacts)} shared contacts\n{contacts}"
+        contacts = f"{len(self.contacts)} shared contacts\n{contacts}"
+        signed = "{:+.3f}".format
+        if isinstance(self.parts, pd.Series):
+            return (
+                f"score {self.score:.3f}\n{self.parts.to_string(float_format=signed)}\n{contacts}"
+            )
+        parts = self.parts.assign(score=self.score).to_string(float_format=signed, max_rows=20)
+        return f"{parts}\n{contacts}"
+
+    def first(self) -> Explanation:
+        """The explanation of many pairs, of which there is one, as that of a single pair."""
+        parts = self.parts.iloc[0].rename("part")
+        return Explanation(float(self.score[0]), parts, self.contacts.drop(columns="pair"))
 
 
-def score_parts(inputs: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> pd.Series:
-    """Start from two nodes with no history, and add a group of features at a time.
+def running_scores(inputs: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """A column for each of `PARTS`: the score with the features of it and the earlier parts."""
+    shown = inputs.copy()
+    shown[:, :N_FEATURES] = 0
+    totals = [score(shown)]
+    for columns in GROUPS.values():
+        shown[:, columns] = inputs[:, columns]
+        totals.append(score(shown))
+    return np.column_stack(totals)
 
-    `inputs` has a row for each direction of the pair that counts toward its score.
-    """
-    columns = np.arange(features.N_FEATURES)
-    totals = [float(score(inputs * (columns < stop)).mean()) for stop in PARTS.values()]
-    return pd.Series(np.diff(totals, prepend=0), index=list(PARTS), name="part")
 
-
-def shared_contacts(store: EventStore, x: int, y: int, time: Any) -> pd.DataFrame:
-    """All who have met both x and y before `time`."""
+def shared_contacts(
+    store: EventStore, x: np.ndarray, y: np.ndarray, time: np.ndarray
+) -> pd.DataFrame:
+    """For each pair of rows, all who have met both ends before its time."""
     index = store.index
-    both = np.empty(0, dtype=np.int32)
-    if x != y and min(x, y) >= 0:
-        owner, partner = index.partners(np.array([x, y]))
-        both = np.intersect1d(partner[owner == 0], partner[owner == 1])
-    found = np.empty((len(both), 5))
-    _look_up(index.arrays, int(x), int(y), both.astype(np.int64), time, found)
-    known = np.flatnonzero((found[:, 0] >= 0) & (found[:, 2] >= 0))
-    known = known[np.argsort(found[known, 4], kind="stable")]
-    table = {"contact": store.nodes[both[known]]}
-    for end, column in (("source", 0), ("target", 2)):
-        age = found[known, column + 1]
-        table[f"{end}_link"] = _LEGS[found[known, column].astype(int)]
-        table[f"{end}_age"] = pd.to_timedelta(age) if store.clock.dated else age
-    return pd.DataFrame({**table, "partners": found[known, 4].astype(np.int64)})
+    of_x, of_y = (np.array(index.node_entries(end, MET, time)) for end in (x, y))
+    start, stop = np.where(of_x[1] - of_x[0] <= of_y[1] - of_y[0], of_x, of_y)
+    pair, entry = ranges(start, np.where(x == y, start, stop))
+    middle, time = index.timelines.label[entry], time[pair]
+    table = {"pair": pair, "contact": store.nodes[middle]}
+    shared = np.ones(len(pair), bool)
+    for name, end in (("source", x[pair]), ("target", y[pair])):
+        link, age = _link(index, end, middle, time)
+        shared &= (link > 0) & (middle != end)
+        table[f"{name}_link"] = _LINKS[link]
+        table[f"{name}_age"] = pd.to_timedelta(age) if store.clock.dated else age.astype(float)
+    start, stop = index.node_entries(middle, MET, time)
+    contacts = pd.DataFrame({**table, "partners": stop - start})[shared]
+    return contacts.sort_values(["pair", "partners"], ignore_index=True)
 
 
-@kernel
-def _look_up(
-    index: IndexArrays, x: int, y: int, middles: np.ndarray, time: float, found: np.ndarray
-) -> None:
-    for i, middle in enumerate(middles):
-        found[i, 0], found[i, 1] = leg(index, x, middle, time)[:2]
-        found[i, 2], found[i, 3] = leg(index, y, middle, time)[:2]
-        found[i, 4] = degree(index, middle, time)
+def _link(
+    index: EventIndex, x: np.ndarray, y: np.ndarray, time: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """What x has done with y, as a position in `_LINKS`, and the age of their last event."""
+    link, last = np.zeros(len(x), int), index.times[0]
+    for bit, ends in ((1, (x, y)), (2, (y, x))):
+        start, stop = index.pair_entries(*ends, time)
+        link += bit * (stop > start)
+        latest = index.timelines.time.take(stop - 1, mode="clip")
+        last = np.where(stop > start, np.maximum(last, latest), last)
+    return link, time - last

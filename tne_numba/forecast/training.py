@@ -1,80 +1,87 @@
-"""Fitting an MLP to a training set, by Adam on shuffled batches of groups."""
+"""Training an MLP by minibatch Adam. Samples are described a chunk at a time, and not kept."""
 
 from __future__ import annotations
 
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from tne_numba.engine.simd import SIMD_WIDTH
-from tne_numba.engine.trainer import Trainer
-from tne_numba.forecast.features import CONTACTS, N_FEATURES, PAIR, PAIR_BACK
-from tne_numba.forecast.loss import TrainingSet
-from tne_numba.forecast.mlp import MLP, Adam, count_params, random_mlp
+from tne_numba.engine.trainer import Epoch, Trainer
+from tne_numba.forecast.mlp import MLP, N_OUTPUTS
+from tne_numba.forecast.sampling import Groups, Samples
+
+Loss = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
+_CHUNK = 8192  # about so many pairs have their features in memory at a time
 
 
-class TrainingSettings(NamedTuple):
+class Settings(NamedTuple):
     """How to train an MLP."""
 
-    n_hidden: int
     n_epochs: int
     learning_rate: float
-    batch_size: int
+    batch_size: int  # in pairs, counting a group's empty places
     weight_decay: float
 
 
-def layer_sizes(n_hidden: int) -> tuple[int, ...]:
-    """Two hidden layers, the second half as wide, and a row of outputs of which few are used."""
-    first, second = (-(-width // SIMD_WIDTH) * SIMD_WIDTH for width in (n_hidden, n_hidden // 2))
-    return N_FEATURES, first, second, SIMD_WIDTH
+class Adam:
+    """Adam (Kingma and Ba 2015) with decoupled weight decay. It moves `params` in place."""
+
+    def __init__(self, params: np.ndarray, weight_decay: float) -> None:
+        self.params, self.weight_decay, self.n_steps = params, weight_decay, 0
+        self.m, self.v = np.zeros_like(params), np.zeros_like(params)
+
+    def step(self, grad: np.ndarray, learning_rate: float) -> None:
+        self.n_steps += 1
+        grad = grad + 1e-15  # keeps a dead unit's averages from going subnormal
+        self.m += 0.1 * (grad - self.m)
+        self.v += 0.01 * (grad * grad - self.v)
+        m, v = self.m / (1 - 0.9**self.n_steps), self.v / (1 - 0.99**self.n_steps)
+        self.params -= learning_rate * (m / (np.sqrt(v) + 1e-8) + self.weight_decay * self.params)
+
+
+def gradient(mlp: MLP, loss: Loss, batch: Groups) -> tuple[float, np.ndarray]:
+    """A minibatch's loss and ∂L/∂params: forward through the MLP and the loss, and back."""
+    h = mlp.forward(batch.inputs)
+    z = np.zeros((*batch.present.shape, N_OUTPUTS), h[-1].dtype)
+    z[batch.present] = h[-1]
+    value, grad_z = loss(z, batch.labels)
+    return value, mlp.backward(h, grad_z[batch.present])
 
 
 def train(
-    training_set: TrainingSet,
-    settings: TrainingSettings,
-    rng: np.random.Generator,
-    trainer: Trainer,
-    bar: Any,
-) -> tuple[MLP, np.ndarray]:
-    """A trained MLP, and each epoch's mean loss. Standardises the training set in place."""
-    n_groups, group_size, _ = training_set.inputs.shape
-    center, spread = _standardise(training_set.inputs.reshape(-1, N_FEATURES), rng)
-    mlp = random_mlp(layer_sizes(settings.n_hidden), rng)
-    mlp.layers(mlp.params)[0][0][center == 0] = 0  # a feature never seen says nothing
-    adam = Adam(mlp.params, settings.weight_decay)
-    n_batches = -(-n_groups * group_size // max(settings.batch_size, group_size))
-    rates = np.linspace(settings.learning_rate, 0, settings.n_epochs * n_batches, endpoint=False)
-    losses = np.zeros(settings.n_epochs)
+    mlp: MLP, loss: Loss, samples: Samples, settings: Settings, trainer: Trainer, progress: bool
+) -> np.ndarray:
+    """Train `mlp` in place, on standardised features; return each epoch's mean loss."""
+    rng, adam = samples.rng, Adam(mlp.params, settings.weight_decay)
+    batch_size = max(1, settings.batch_size // samples.group_size)
+    chunk_size = batch_size * max(1, _CHUNK // (batch_size * samples.group_size))
+    pilot = samples.groups(rng.integers(len(samples), size=2 * _CHUNK // samples.group_size)).inputs
+    mean, scale = pilot.mean(axis=0), pilot.std(axis=0) + 0.2  # the floor keeps rare features tame
+    mlp.layers()[0][0][mean == 0] = 0  # a feature that is never seen says nothing
+
+    def batches() -> Iterator[Groups]:
+        order = rng.permutation(len(samples))
+        for start in range(0, len(order), chunk_size):
+            if trainer.stopping.is_set():
+                return
+            chunk = samples.groups(order[start : start + chunk_size])
+            np.subtract(chunk.inputs, mean, out=chunk.inputs)
+            np.divide(chunk.inputs, scale, out=chunk.inputs)
+            yield from chunk.split(batch_size)
+
+    def run_epoch(epoch: Epoch) -> float:
+        n_batches, total = -(-len(samples) // batch_size), 0.0
+        rates = np.linspace(epoch.first_rate, epoch.last_rate, n_batches, endpoint=False)
+        for batch, learning_rate in zip(batches(), rates.tolist(), strict=False):
+            value, grad = gradient(mlp, loss, batch)
+            adam.step(grad, learning_rate)
+            total += value
+        return total / n_batches
+
     with np.errstate(all="ignore"):  # divergence is caught by its result
-        for epoch in range(settings.n_epochs):
-            for groups in np.array_split(rng.permutation(n_groups), n_batches):
-                if trainer.stopping.is_set():
-                    return mlp, losses
-                inputs = training_set.inputs[groups].reshape(-1, N_FEATURES)
-                loss, gradient = mlp.gradient(inputs, partial(training_set.loss, groups))
-                adam.step(gradient, float(rates[adam.n_steps]))
-                losses[epoch] += loss / n_batches
-            bar.update(1)
-        mlp.fold_scaling(center, spread)
-    return mlp, losses
-
-
-def heuristic_mlp(n_hidden: int) -> MLP:
-    """For when there is nothing to train on: log pair events plus log shared contacts."""
-    sizes = layer_sizes(n_hidden)
-    mlp = MLP(sizes, np.zeros(count_params(sizes), dtype=np.float32))
-    first, *others = (W for W, _ in mlp.layers(mlp.params))
-    first[[PAIR, PAIR_BACK, CONTACTS + 1], 0] = 2, 2, 1
-    for W in others:
-        W[0, 0] = 1
-    return mlp
-
-
-def _standardise(inputs: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Centre and scale the columns in place. A floor on the spread keeps rare features tame."""
-    sample = inputs[rng.integers(len(inputs), size=20_000)]
-    center, spread = sample.mean(axis=0), sample.std(axis=0) + 0.2
-    inputs -= center
-    inputs /= spread
-    return center, spread
+        losses = trainer.run_epochs(
+            run_epoch, settings.n_epochs, settings.learning_rate, progress=progress
+        )
+        mlp.fold_standardisation(mean, scale)
+    return losses

@@ -3,101 +3,80 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from scipy.special import log_expit, logsumexp
 
-from tne_numba.engine import Batch, padded
-from tne_numba.forecast.loss import NextEventSet, RankingSet, TrainingSet
+from tne_numba.forecast import loss
 from tne_numba.forecast.mlp import MLP
-from tne_numba.forecast.vectors import Springs
+from tne_numba.forecast.sampling import Groups
+from tne_numba.forecast.training import Loss, gradient
 from tne_numba.gradcheck.case import Case, Params
 
 _SIZES = (5, 16, 16, 16)
-_KINDS = np.array([0, 1, 1, 1, 2])  # an event, three random negatives, a historical one
 
 
 def outputs(params: Params, inputs: np.ndarray) -> np.ndarray:
-    """Two hidden layers of ReLUs, then a linear one."""
+    """Two hidden layers with ReLU, then a linear one."""
     first = np.maximum(inputs @ params["W0"] + params["b0"], 0)
     second = np.maximum(first @ params["W1"] + params["b1"], 0)
     return second @ params["W2"] + params["b2"]
 
 
-def next_event_loss(params: Params, inputs: np.ndarray, kinds: np.ndarray) -> float:
-    """The mean of −log p(kind), where p(k) ∝ n_k · exp(output k), with n_k pairs of kind k."""
-    a = outputs(params, inputs)[..., :3] + np.log([np.sum(kinds == k) for k in range(3)])
-    return float(np.mean(logsumexp(a, axis=2) - a[:, np.arange(len(kinds)), kinds]))
-
-
-def ranking_loss(params: Params, inputs: np.ndarray, log_q: np.ndarray) -> float:
-    """The mean of −log p(first candidate), where p(y) ∝ exp(output of y) / q(y)."""
-    a = outputs(params, inputs)[..., 0] - log_q
+def ranking(z: np.ndarray, log_pi: np.ndarray) -> float:
+    """The mean of −log p(first candidate), where p(y) ∝ exp(z_y) / π(y)."""
+    a = z[..., 0] - log_pi
     return float(np.mean(logsumexp(a, axis=1) - a[:, 0]))
 
 
-def vector_loss(params: Params, batch: Batch) -> float:
-    """−log σ(2 − d) for each link, and −log σ(d − 2) for each negative."""
-    u, loss = params["vectors"], 0.0
-    for x, y, negatives in zip(batch.source, batch.target, batch.negatives, strict=True):
-        loss -= log_expit(2 - np.sum((u[x] - u[y]) ** 2))
-        loss -= sum(log_expit(np.sum((u[x] - u[n]) ** 2) - 2) for n in negatives if n >= 0)
-    return float(loss)
+def next_event(z: np.ndarray, log_pi: np.ndarray) -> float:
+    """The ranking loss, plus 0.3 times the logistic losses against each kind of negative."""
+    a, historical = z[:, :-1, 0] - log_pi[:, :-1], np.isfinite(log_pi[:, -1])
+    logistic = log_expit(a[:, 0]).sum() + log_expit(-a[:, 1:]).sum()
+    logistic += log_expit(z[:, 0, 1]).sum() + log_expit(-z[historical, -1, 1]).sum()
+    return ranking(z[:, :-1], log_pi[:, :-1]) - 0.3 * float(logistic) / len(z)
+
+
+def hazard(z: np.ndarray, labels: np.ndarray) -> float:
+    """−log σ(z) for each bin with the pair's event, and −log σ(−z) for each that it outlasts."""
+    return -float(log_expit(z[labels == 1]).sum() + log_expit(-z[labels == 0]).sum()) / len(z)
 
 
 def cases() -> list[Case]:
-    """A case for each head, and one for the vectors."""
+    """A case for each MLP, on three groups of five places, two of which are empty."""
     rng = np.random.default_rng(0)
-    inputs, log_q = rng.normal(size=(3, len(_KINDS), _SIZES[0])), rng.normal(size=(3, len(_KINDS)))
+    present = np.ones((3, 5), bool)
+    present[0, 2] = present[1, 4] = False
+    log_pi = np.where(present, -rng.random(present.shape), loss.ABSENT)
+    labels = np.where(present[..., None], rng.integers(-1, 2, (3, 5, _SIZES[-1])), loss.IGNORED)
     return [
-        _head_case(
-            "next event",
-            NextEventSet(inputs, _KINDS),
-            partial(next_event_loss, inputs=inputs, kinds=_KINDS),
-            rng,
-        ),
-        _head_case(
-            "ranking",
-            RankingSet(inputs, log_q),
-            partial(ranking_loss, inputs=inputs, log_q=log_q),
-            rng,
-        ),
-        _vector_case(rng),
+        _case("next event", next_event, loss.next_event_loss, present, log_pi, rng),
+        _case("ranking", ranking, loss.ranking_loss, present, log_pi, rng),
+        _case("hazard", hazard, loss.logistic_loss, present, labels, rng),
     ]
 
 
-def _head_case(
-    term: str, training_set: TrainingSet, loss: Callable[[Params], float], rng: np.random.Generator
+def _case(
+    term: str,
+    plain: Callable[[np.ndarray, np.ndarray], float],
+    trained: Loss,
+    present: np.ndarray,
+    labels: np.ndarray,
+    rng: np.random.Generator,
 ) -> Case:
     """Adam only rescales a gradient, so the step here is the plain one along what Adam is fed."""
+    inputs = rng.normal(size=(*present.shape, _SIZES[0]))
     params: Params = {}
     for layer in range(3):
         params[f"W{layer}"] = rng.normal(0, 0.4, _SIZES[layer : layer + 2])
         params[f"b{layer}"] = rng.normal(0, 0.4, _SIZES[layer + 1])
-    # A shift of all of a group's outputs changes no choice: its gradient is zero, with no scale.
-    fixed = {"b2": params.pop("b2")} if isinstance(training_set, RankingSet) else {}
+    # A shift of all of a group's outputs changes no softmax: its gradient is zero, with no scale.
+    fixed = {"b2": params.pop("b2")} if plain is ranking else {}
 
-    def step(start: Params, rate: float) -> Params:
-        flat = np.concatenate([value.ravel() for value in {**start, **fixed}.values()])
-        mlp, groups = MLP(_SIZES, flat), np.arange(len(training_set.inputs))
-        rows = training_set.inputs.reshape(-1, _SIZES[0])
-        flat -= rate * mlp.gradient(rows, partial(training_set.loss, groups))[1]
-        moved = [array for layer in mlp.layers(flat) for array in layer]
-        return dict(zip(start, moved, strict=False))
+    def step(start: Params, learning_rate: float) -> Params:
+        mlp = MLP(_SIZES, np.concatenate([value.ravel() for value in (start | fixed).values()]))
+        batch = Groups(inputs[present], present, labels)
+        mlp.params -= learning_rate * gradient(mlp, trained, batch)[1]
+        return dict(zip(start, (array for layer in mlp.layers() for array in layer), strict=False))
 
-    return Case(term, params, lambda moved: loss({**moved, **fixed}), step)
-
-
-def _vector_case(rng: np.random.Generator) -> Case:
-    source, target = np.array([[0, 1, 2, 0], [1, 2, 0, 3]], dtype=np.int32)
-    negatives = np.array([[2, 3], [0, -1], [3, 3], [1, 2]], dtype=np.int32)
-    batch = Batch(np.arange(4, dtype=np.int32), source, target, np.zeros(4, bool), negatives, 0)
-
-    def step(start: Params, rate: float) -> Params:
-        vectors = padded(start["vectors"])
-        Springs(vectors).step(batch, rate, np.empty(0))
-        return {"vectors": vectors[:, :3]}
-
-    params = {"vectors": rng.normal(0, 0.6, (4, 3))}
-    return Case("vectors", params, partial(vector_loss, batch=batch), step)
+    return Case(term, params, lambda moved: plain(outputs(moved | fixed, inputs), labels), step)
