@@ -44,7 +44,7 @@ def test_ranking_and_backtest_stand_beside_the_rules(capsys):
     assert run("--model line --dim 8 --task ranking backtest --repeats 1 --max-events 50") == 0
     ranking, backtest, _ = capsys.readouterr().out.split("\n\n")
     assert "negatives)" in ranking and "EdgeBank" in ranking
-    assert "new_recall@10" in backtest and "Activity" in backtest
+    assert "new_recall@10" in backtest and "Best popularity" in backtest
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_the_table_has_mean_spread_and_what_the_model_saw(network):
     model = LINE(n_components=8)
     table = evaluate(model, network.events, network.labels, repeats=2)
     assert not hasattr(model, "events_")
-    assert set(table.model) == {"LINE", "AdamicAdar", "Activity"}
+    assert set(table.model) == {"LINE", "AdamicAdar", "Activity", "Best paths", "Best popularity"}
     assert set(table.seeds) == {2}
     own = table[table.model == "LINE"]
     assert own.groupby(["task", "protocol"]).saw_scored.first().to_dict() == {

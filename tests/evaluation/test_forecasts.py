@@ -8,7 +8,6 @@ import tne_numba as tne
 from tne_numba.baselines import LINE
 from tne_numba.baselines.untrained import MEMORIES, EdgeBank, Recency
 from tne_numba.evaluation import (
-    FiltersByTime,
     backtest,
     evaluate,
     evaluate_ranking,
@@ -66,7 +65,7 @@ def test_a_scorer_that_ignores_time_gets_only_the_past(events, protocol):
 def test_streaming_hides_nodes_and_draws_each_kind_of_negative(events):
     calls = {"score": []}
 
-    class Spy(FiltersByTime):
+    class Spy(tne.FiltersByTime):
         def fit(self, events):
             calls["fit"] = events.to_frame()
 
@@ -111,6 +110,21 @@ def test_the_table_names_each_mrr_s_negatives(events):
     table = evaluate(Recency(), events, tasks=["streaming", "ranking"], repeats=1, max_events=200)
     negatives = table.query("model == 'Recency' and metric == 'mrr'")["negatives"]
     assert negatives.tolist() == [20, len(np.unique(events.target)) - 1]
+
+
+def test_a_dask_cluster_gives_the_figures_of_one_machine(events):
+    distributed = pytest.importorskip("distributed")
+    models = [Recency(), LINE(n_components=8)]
+    options = {
+        "tasks": ["recommendation", "streaming", "ranking"],
+        "repeats": 1,
+        "references": False,
+    }
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        spread = evaluate(models, events, scheduler=cluster.scheduler_address, **options)
+        assert cluster.scheduler.n_tasks > 0
+    assert spread.to_csv() == evaluate(models, events, **options).to_csv()
 
 
 def test_frozen_vectors_are_scored_too(events):

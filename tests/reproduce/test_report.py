@@ -14,9 +14,9 @@ from tne_numba.reproduce.report.html import to_html
 
 pytest.importorskip("matplotlib")
 ONE = (GENERATED,)
-TOY = replace(
-    QUICK, labelled=ONE, linked=ONE, mtne_swept=ONE, stepped=ONE, bidne_swept=ONE, streamed=ONE
-)
+DAILY = ((GENERATED, "1D"),)
+SETS = ("labelled", "linked", "mtne_swept", "stepped", "bidne_swept", "benchmarks")
+TOY = replace(QUICK, **dict.fromkeys(SETS, ONE), backtested=DAILY, calibrated=DAILY, judged=True)
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +24,8 @@ def folder(tmp_path_factory):
     """A run of every method, for one epoch on a generated network."""
     build = methods.build
 
-    def hasty(experiment, method, **changes):
-        model = build(experiment, method, **changes)
+    def hasty(experiment, method, dataset="", **changes):
+        model = build(experiment, method, dataset, **changes)
         return model.set_params(n_epochs=1) if hasattr(model, "n_epochs") else model
 
     folder = tmp_path_factory.mktemp("run")
@@ -46,7 +46,7 @@ def test_the_page_is_whole_and_needs_no_other_file(folder):
     for part in ("Table 1", "Table 3", "Table 4", "Table 5", "Table 6", "Figure 4", "Main table"):
         assert f"<h3>{part}" in page
     assert all(link.startswith(("#", "data:")) for link in re.findall('(?:href|src)="(.*?)"', page))
-    assert page.count("<img") == len(list(folder.glob("figures/*.png"))) == 3
+    assert page.count("<img") == len(list(folder.glob("figures/*.png"))) == 6
     assert not re.search(r">[^<]*\bnan\b", page)
 
 
@@ -57,6 +57,14 @@ def test_the_tables_hold_every_method_and_agree_with_the_docs(folder):
     docs = (folder / "results.md").read_text(encoding="utf-8")
     assert f"{100 * f1.item():.1f}" in re.search(r"\| HTNE \|.*", docs)[0]
     assert all(why in docs for why in pd.read_csv(folder / "verdicts.csv").evidence)
+
+
+def test_a_quick_run_gives_no_verdict_and_one_seed_decides_nothing(folder, monkeypatch):
+    assert set(pd.read_csv(folder / "verdicts.csv").verdict) == {"cannot be tested"}
+    monkeypatch.setattr(tne_numba.reproduce, "QUICK", replace(TOY, judged=QUICK.judged))
+    assert reproduce(folder) == 0
+    assert pd.read_csv(folder / "verdicts.csv").empty
+    assert 'class="badge' not in (folder / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_failed_cell_is_reported_and_a_rerun_mends_it(folder, monkeypatch, capsys):

@@ -15,6 +15,7 @@ from tne_numba.reproduce import FULL, QUICK, runner
 from tne_numba.reproduce.cell import GENERATED, Cell, run_cell
 from tne_numba.reproduce.fingerprint import PACKAGE
 from tne_numba.reproduce.grid import cells
+from tne_numba.reproduce.methods import RULES
 from tne_numba.reproduce.runner import run_cells
 
 
@@ -103,7 +104,7 @@ def test_the_fingerprint_follows_the_code_that_a_model_uses(tmp_path):
         found = subprocess.check_output([sys.executable, "-c", show], cwd=copy / "reproduce")
         return np.array(found.split())
 
-    names = ("cli/embed.py", "reproduce/report/html.py", "mtne/terms.py", "engine/rows.py")
+    names = ("cli/embed.py", "reproduce/report/html.py", "mtne/loss.py", "engine/rows.py")
     seen = [after_editing(name) for name in (*names, "datasets/sources.csv")]
     changed = [(before != after).tolist() for before, after in itertools.pairwise(seen)]
     assert changed == [[False, False], [True, False], [True, True], [True, True]]
@@ -142,5 +143,5 @@ def test_a_lone_dask_worker_runs_the_cells_and_a_killer_is_reported(tmp_path, ex
 
 def test_the_quick_run_has_every_method_and_repeats_sets_all_seeds():
     assert {c.method for c in cells(QUICK)} == {c.method for c in cells(FULL)}
-    repeated = [c for c in cells(replace(FULL, repeats=10)) if c.experiment != "facts"]
+    repeated = [c for c in cells(replace(FULL, repeats=10)) if c.method not in (*RULES, "network")]
     assert set(np.bincount([c.seed for c in repeated], minlength=10)) == {len(repeated) // 10}

@@ -66,13 +66,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="streaming, ranking: history grows only after each 200 events",
     )
-    group.add_argument("--scheduler", metavar="ADDRESS", help="score on this Dask cluster")
     group.add_argument(
         "--no-references", action="store_true", help="leave out the rows of untrained rules"
     )
     group = parser.add_argument_group("writing")
     group.add_argument("--json", action="store_true", help="print JSON instead of a table")
     group.add_argument("-o", "--output", metavar="OUT", help="write .csv, .tsv or .parquet instead")
+    options.add_scheduler_option(parser)
     options.add_input_options(parser)
     options.add_model_options(parser, many=True)
     parser.set_defaults(default_models=parser.get_default("model"))
@@ -115,11 +115,12 @@ def run(args: argparse.Namespace) -> None:
 
 def _models(args: argparse.Namespace, shared: set[str]) -> dict[str, Any]:
     """The models by name. Each takes the settings that it knows, and the preset if it has one."""
+    from tne_numba.base.capabilities import Published
     from tne_numba.registry import model_class
 
     names = [] if args.vectors and args.model is args.default_models else args.model
     models, unused = {}, set(args.settings) - shared
-    presets = [name for name in names if args.preset and hasattr(model_class(name), args.preset)]
+    presets = [name for name in names if args.preset and issubclass(model_class(name), Published)]
     if args.preset and not presets:
         raise InputError(f"--preset {args.preset} applies to none of the models")
     for name in names:

@@ -19,10 +19,10 @@ from tne_numba.cli import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--quick", action="store_true", help="every method, on three small networks")
+    add("--quick", action="store_true", help="every method, on three small networks; no verdicts")
     add("--out", default="results", metavar="DIR", help="where to write (default: results)")
     add("--docs", metavar="FILE", help="also write the tables and verdicts as Markdown")
-    add("--repeats", type=int, metavar="N", help="seeds of every cell (default: fewer if slow)")
+    add("--repeats", type=int, metavar="N", help="seeds of every cell (default: 2 or 3)")
     add("--threads", type=int, metavar="N", help="cells to run at once (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="run the cells on this Dask scheduler's workers")
 
@@ -32,16 +32,17 @@ def run(args: argparse.Namespace) -> int:
 
     if args.scheduler:
         options.refuse_options(args, "on a Dask cluster", "threads")
+    scope = QUICK if args.quick else FULL
     report = reproduce(
         args.out,
-        replace(QUICK if args.quick else FULL, repeats=args.repeats),
+        scope if args.repeats is None else replace(scope, repeats=args.repeats),
         docs=args.docs,
         scheduler=args.scheduler,
         n_jobs=-1 if args.threads is None else args.threads,
         verbose=not args.quiet,
     )
     for row in report.verdict_table().itertuples():
-        print(f"{row.verdict:<18}{row.model:<15}{row.claim}")
+        print(f"{row.verdict:<24}{row.model:<15}{row.claim}")
     print(f"\nThe report is {Path(args.out, 'report.html')}")
     if report.failures:
         count, where = len(report.failures), Path(args.out, "failures.txt")

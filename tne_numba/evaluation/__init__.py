@@ -1,7 +1,6 @@
 """How good a model is, by the papers' protocols and on events held out. See docs/evaluation.md."""
 
 from tne_numba.evaluation.backtest import Backtest, backtest
-from tne_numba.evaluation.interfaces import FiltersByTime
 from tne_numba.evaluation.links import later_links, links_as_published
 from tne_numba.evaluation.metrics import mean_reciprocal_rank
 from tne_numba.evaluation.nodes import node_classification
@@ -16,7 +15,6 @@ from tne_numba.evaluation.trial import TASKS
 __all__ = [
     "TASKS",
     "Backtest",
-    "FiltersByTime",
     "SnapshotTasks",
     "backtest",
     "evaluate",

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC
 from typing import Any, Protocol, runtime_checkable
-
-from tne_numba.base.link import LinkModel
 
 
 @runtime_checkable
@@ -24,7 +21,7 @@ class Embedder(Protocol):
 
 
 @runtime_checkable
-class Recommender(Protocol):
+class ListsPartners(Protocol):
     """Lists each node's likeliest partners."""
 
     def recommend(self, nodes: Any, k: int, new_only: bool) -> Any: ...
@@ -50,14 +47,3 @@ class Probabilistic(Protocol):
     """Gives the probability that a pair has an event within a span."""
 
     def predict_proba(self, sources: Any, targets: Any, within: Any) -> Any: ...
-
-
-class FiltersByTime(ABC):  # noqa: B024
-    """Subclass this to declare that `score_links` reads only events strictly before each time.
-
-    Such a model is given the whole history at once and is scored in large chunks, which is much
-    faster. Any other model is given each event only after it has been scored on it.
-    """
-
-
-FiltersByTime.register(LinkModel)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.bidne.estimator import BiDNE
 from tne_numba.errors import InputError
-from tne_numba.evaluation.interfaces import Embedder, LinkScorer, Recommender
+from tne_numba.evaluation.interfaces import Embedder, LinkScorer, ListsPartners
 from tne_numba.evaluation.nodes import labelled_rows
 from tne_numba.evaluation.references import reference_rules
 from tne_numba.evaluation.trial import TASKS, Network
@@ -20,7 +20,7 @@ _VECTOR_TASKS = ("classification", "links", "later-links", "recommendation")
 # The tasks that each kind of model can do.
 _TASKS_OF = {
     Embedder: (*_VECTOR_TASKS, *SNAPSHOT_TASKS, "streaming", "ranking"),
-    Recommender: ("recommendation", "backtest"),
+    ListsPartners: ("recommendation", "backtest"),
     LinkScorer: ("streaming", "ranking"),
     BiDNE: ("closure", "growth"),
 }

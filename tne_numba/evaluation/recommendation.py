@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tne_numba.base.ranking import nearest
+from tne_numba.base.recommender import Recommender
 from tne_numba.evaluation import pairs
 from tne_numba.evaluation.classifier import Scores, TooFewSamplesError
 from tne_numba.evaluation.split import Split
@@ -62,7 +63,8 @@ def top_candidates(
     model: Any, events: Events, asked: np.ndarray, k: int, new_only: bool, scheduler: str | None
 ) -> np.ndarray:
     """What `model.recommend` lists for each asked row of `events.nodes`, as such rows, or -1."""
-    table = model.recommend(events.nodes[asked], k=k, new_only=new_only)
+    options = {"scheduler": scheduler} if isinstance(model, Recommender) else {}
+    table = model.recommend(events.nodes[asked], k=k, new_only=new_only, **options)
     best = np.full((len(asked), k), -1)
     row = np.searchsorted(asked, events.index.rows(table["node"]))
     best[row, table["rank"].to_numpy() - 1] = events.index.rows(table["candidate"])

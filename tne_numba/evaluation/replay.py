@@ -11,7 +11,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tne_numba.evaluation.interfaces import FiltersByTime, LinkScorer
+from tne_numba.base.capabilities import FiltersByTime
+from tne_numba.base.model import Model
+from tne_numba.cluster import map_chunks
+from tne_numba.evaluation.interfaces import LinkScorer
 from tne_numba.graph.events import Events
 
 BATCH_SIZE = 200  # of DyGLib and of TGB
@@ -22,7 +25,8 @@ class Replay:
     """A copy of `model`, fitted on the events of the mask `trained`, that scores later ones.
 
     The history of a query is all events strictly before its time. With `batch_memory` it is all
-    events before its batch instead; batches are counted from the start of `scored`.
+    events before its batch instead; batches are counted from the start of `scored`. A model that
+    is a `FiltersByTime` is given all events at once. Any other gets each only once it is history.
 
     Attributes:
         fit_seconds: The wall-clock time of the fit.
@@ -35,8 +39,10 @@ class Replay:
         training = events[trained]
         model.fit(training)
         self.fit_seconds = perf_counter() - started
-        self._model = model if isinstance(model, LinkScorer) else _Frozen(model, training)
+        scores_links = isinstance(model, LinkScorer | FiltersByTime)
+        self._model: Any = model if scores_links else _Frozen(model, training)
         self._events, self._scored, self._batch_memory = without_steps(events), scored, batch_memory
+        self._observes = isinstance(model, LinkScorer)
         self._waiting = np.flatnonzero(~trained)
         self._in_order = batch_memory or not isinstance(self._model, FiltersByTime)
         if not self._in_order:
@@ -45,8 +51,11 @@ class Replay:
     def map(
         self, function: Callable[[Replay, Any], T], chunks: Sequence[Any], scheduler: str | None
     ) -> list[T]:
-        """`function(self, chunk)` for each chunk. The chunks must be in the order of time."""
-        return [function(self, chunk) for chunk in chunks]
+        """`function(self, chunk)` for each chunk. The chunks must be in the order of time.
+
+        A model whose history grows between the chunks is scored here, whatever the scheduler.
+        """
+        return list(map_chunks(function, self, chunks, None if self._in_order else scheduler))
 
     def score(self, positions: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The scores of tables of node rows. Row i is asked at the time of event `positions[i]`."""
@@ -55,8 +64,10 @@ class Replay:
             return self._ask(source, target, time)
         if self._batch_memory:
             history = positions - (positions - self._scored.start) % BATCH_SIZE
-            # All that was revealed counts, even at the very time of the query.
-            time = np.full_like(time, 2 * self._events.time[-1] - self._events.time[0])
+            last = self._events.time[history - 1]  # it counts even at the very time of the query
+            time = np.maximum(
+                time, last + 1 if last.dtype.kind == "i" else np.nextafter(last, np.inf)
+            )
         else:
             history = np.searchsorted(self._events.time, time)
         scores = np.empty(source.shape)
@@ -68,8 +79,10 @@ class Replay:
     def _reveal(self, stop: int) -> None:
         """Add the events before the position `stop` to the model's history."""
         due, self._waiting = np.split(self._waiting, [np.searchsorted(self._waiting, stop)])
-        if len(due):
-            self._model.observe(self._events[due])
+        if len(due) and self._observes:
+            # A batch may end amid equal events, which our models would take for a retry.
+            options = {"overlap": "keep"} if isinstance(self._model, Model) else {}
+            self._model.observe(self._events[due], **options)
 
     def _ask(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
         sources, targets = (self._events.nodes[end.ravel()] for end in (source, target))
@@ -88,9 +101,6 @@ class _Frozen(FiltersByTime):
     def __init__(self, model: Any, training: Events) -> None:
         known = training.without_loops()
         self.index, self.vectors = known.index, np.asarray(model.transform(known.nodes))
-
-    def observe(self, events: Events) -> None:
-        """Frozen vectors ignore the history."""
 
     def score_links(self, sources: np.ndarray, targets: np.ndarray, times: Any) -> np.ndarray:
         x, y = self.index.find(sources), self.index.find(targets)

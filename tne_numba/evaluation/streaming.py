@@ -50,8 +50,9 @@ def evaluate_streaming(
     """Fit a copy of `model` and score its forecasts.
 
     Args:
-        model: Anything with `fit`, `observe` and `score_links`. A model with vectors alone is
-            scored frozen, by −distance², with the lowest score for a node that it has not seen.
+        model: Anything with `fit`, `observe` and `score_links`. MTNE's history stays that of
+            its training. A model with vectors alone is scored frozen, by −distance², with the
+            lowest score for a node that it has not seen.
         events: The whole network.
         part: "test" for the last 15%, or "validation" for the 15% before it.
         seed: Chooses the negatives. The hidden nodes are always DyGLib's.

@@ -16,7 +16,7 @@ from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.evaluation import next_snapshot, pairs, snapshots
 from tne_numba.evaluation.backtest import Backtest, backtest
 from tne_numba.evaluation.classifier import Scores, TooFewSamplesError
-from tne_numba.evaluation.interfaces import Estimator, Recommender
+from tne_numba.evaluation.interfaces import Estimator, ListsPartners
 from tne_numba.evaluation.links import later_links, links_as_published
 from tne_numba.evaluation.nodes import node_classification
 from tne_numba.evaluation.ranking import evaluate_ranking
@@ -67,6 +67,7 @@ class Network:
         self, events: Events, labels: Any = None, snapshots: Any = None, stride: Any = None
     ) -> None:
         self.events, self.labels, self.snapshots, self.stride = events, labels, snapshots, stride
+        self.chosen_variants: dict[BestOf, Any] = {}  # for `recommendation`, which has no seed
 
     @cached_property
     def loopless(self) -> Events:
@@ -129,7 +130,7 @@ class Trial:
     def _recommendation(self) -> Iterator[Result]:
         def score(fitted: Any, split: Split) -> Scores:
             ranker = (
-                fitted if isinstance(fitted, Recommender) else self._vectors(fitted, split.past)
+                fitted if isinstance(fitted, ListsPartners) else self._vectors(fitted, split.past)
             )
             most, scheduler = self.options.max_nodes or MAX_NODES, self.options.scheduler
             n_jobs = self.options.n_jobs
@@ -141,7 +142,10 @@ class Trial:
 
         split = self.network.split
         if isinstance(self.model, BestOf):
-            fitted = clone(_best(self.model, validate)).fit(split.past)
+            chosen = self.network.chosen_variants
+            if self.model not in chosen:
+                chosen[self.model] = _best(self.model, validate)
+            fitted = clone(chosen[self.model]).fit(split.past)
         else:
             fitted = self._early
         return _results("recommendation", HELD_OUT, self._unseen, score(fitted, split))

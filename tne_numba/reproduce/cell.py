@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from tne_numba import datasets
+from tne_numba.base.embedding import EmbeddingModel
 from tne_numba.baselines.untrained import MEMORIES, EdgeBank
 from tne_numba.evaluation.classifier import TooFewSamplesError
-from tne_numba.evaluation.streaming import evaluate_streaming
-from tne_numba.evaluation.trial import HELD_OUT, Network, Result, Trial
+from tne_numba.evaluation.interfaces import Estimator
+from tne_numba.evaluation.snapshots import TASKS as SNAPSHOT_TASKS
+from tne_numba.evaluation.trial import Network, Options, Result, Trial
 from tne_numba.reproduce.fingerprint import digest, fingerprint
 
-STREAMING_METRICS = ("ap_random", "ap_historical", "mrr")
 GENERATED = "generated"  # a small network that needs no download
-DYGLIB_SETS = ("uci", "enron")
-STREAMED_EVENTS = 6000  # scored on the other sets; DyGLib's own are scored whole
+EARLY = "-early"  # after a data set's name: the first quarter of its events
 _compiled: set[str] = set()
 
 
@@ -32,12 +34,13 @@ class Cell:
 
     Attributes:
         experiment: The part of the report.
-        dataset: A name that `datasets.load` takes, or "generated".
+        dataset: A name that `datasets.load` takes, perhaps with `EARLY` after it; or "generated".
         method: The row's name.
         variant: A change to the method's settings, such as "alpha=0.5"; else empty.
         seed: Seeds the model, the samples and the folds.
         tasks: Names from `evaluation.TASKS`, or from `EXTRAS`.
-        model: The unfitted estimator, with the variant applied; or "adjacency".
+        model: The unfitted estimator, with the variant applied; or a reference rule.
+        options: How the tasks run.
         cost: Roughly its CPU seconds.
     """
 
@@ -48,6 +51,7 @@ class Cell:
     seed: int
     tasks: tuple[str, ...]
     model: Any = field(compare=False)
+    options: Options = field(default_factory=Options)
     cost: float = field(default=0.0, compare=False)
 
     def __str__(self) -> str:
@@ -56,10 +60,13 @@ class Cell:
     @property
     def key(self) -> str:
         """A hash of all that the figures depend on: code, libraries, data and settings."""
-        kind = type(self.model)
-        settings = sorted(self.model.get_params().items()) if kind is not str else self.model
-        identity = (kind.__name__, settings, self.dataset, self.seed, self.tasks)
-        return digest(fingerprint(kind.__module__), repr(identity))
+        with config_context(print_changed_only=False):
+            model = self.model.get_params() if isinstance(self.model, Estimator) else self.model
+            kind = type(self.model)
+            identity = repr(
+                (kind.__name__, model, self.dataset, self.seed, self.tasks, self.options)
+            )
+        return digest(fingerprint(kind.__module__), identity)
 
 
 @dataclass(frozen=True)
@@ -85,49 +92,63 @@ def run_cell(cell: Cell, key: str) -> Outcome:
 @cache
 def network(name: str) -> Network:
     """A data set, read once in each process."""
-    data = datasets.make_network(150, 4000) if name == GENERATED else datasets.load(name)
-    return Network(data.events, data.labels, data.snapshots, data.stride)
+    whole = name.removesuffix(EARLY)
+    data = datasets.make_network(150, 4000) if name == GENERATED else datasets.load(whole)
+    events = data.events
+    if name != whole:
+        events = events[events.time <= events.time[len(events) // 4]]
+    return Network(events, data.labels, data.snapshots, data.stride)
 
 
 def _results(cell: Cell) -> Iterator[Result]:
     _compile(cell.model)
-    trial = Trial(network(cell.dataset), cell.model, cell.seed)
+    trial = Trial(network(cell.dataset), cell.model, cell.seed, cell.options)
+    start = time.thread_time()
     for task in cell.tasks:
         try:
-            yield from EXTRAS[task](trial, cell) if task in EXTRAS else trial.run(task)
+            yield from EXTRAS[task](trial) if task in EXTRAS else trial.run(task)
         except TooFewSamplesError:
             continue  # the table shows a dash
     if trial.seconds:
         yield _fact("time", "seconds", trial.seconds)
+    yield _fact("time", "cell_seconds", time.thread_time() - start)
 
 
 def _compile(model: Any) -> None:
     """Fit a toy network once, so that no measured time includes compilation."""
-    if hasattr(model, "transform"):
-        toy = clone(model).set_params(**({"n_epochs": 1} if hasattr(model, "n_epochs") else {}))
+    if isinstance(model, EmbeddingModel):
+        toy = clone(model).set_params(
+            **({"n_epochs": 1} if "n_epochs" in model.get_params() else {})
+        )
         if repr(toy) not in _compiled:
             toy.fit(network(GENERATED).events[:400])
             _compiled.add(repr(toy))
 
 
-def _streaming(trial: Trial, cell: Cell) -> Iterator[Result]:
-    """EdgeBank gets its best memory for each figure, and on DyGLib's sets is run as there."""
-    edge_bank, whole = isinstance(trial.model, EdgeBank), cell.dataset in DYGLIB_SETS
-    runs = [
-        evaluate_streaming(
-            model,
-            trial.network.events,
-            seed=cell.seed,
-            max_events=None if whole else STREAMED_EVENTS,
-            batch_memory=edge_bank and whole,
-        )
-        for model in (map(EdgeBank, MEMORIES) if edge_bank else [trial.model])
-    ]
-    for metric in STREAMING_METRICS:
-        yield Result("streaming", HELD_OUT, "no", metric, max(run[metric] for run in runs))
+def _streaming(trial: Trial) -> Iterable[Result]:
+    """As in DyGLib's tables, EdgeBank gets its best memory for each figure."""
+    if not isinstance(trial.model, EdgeBank):
+        return trial.run("streaming")
+    trials = (Trial(trial.network, EdgeBank(m), trial.seed, trial.options) for m in MEMORIES)
+    runs = zip(*(one.run("streaming") for one in trials), strict=True)
+    return [max(rows, key=lambda row: row.value) for rows in runs]
 
 
-def _sizes(trial: Trial, cell: Cell) -> Iterator[Result]:
+def _calibration(trial: Trial) -> Iterator[Result]:
+    for row in trial.backtested.calibration.itertuples():
+        yield _fact(f"predicted {row.lists}", str(row.decile), row.predicted)
+        yield _fact(f"observed {row.lists}", str(row.decile), row.observed)
+
+
+def _loss(trial: Trial, fitted: Any) -> Iterator[Result]:
+    """The first seed's loss curve. Of a fit for each snapshot, that of the largest snapshot."""
+    if isinstance(fitted, dict):
+        fitted = max(fitted.values(), key=lambda model: len(model.events_))
+    curve = fitted.loss_curve_ if trial.seed == 0 else ()
+    return (_fact("loss", str(epoch), loss) for epoch, loss in enumerate(curve, 1))
+
+
+def _sizes(trial: Trial) -> Iterator[Result]:
     events, labels = trial.network.loopless, trial.network.labels
     counts = {
         "nodes": events.n_nodes,
@@ -139,14 +160,14 @@ def _sizes(trial: Trial, cell: Cell) -> Iterator[Result]:
     return (_fact("sizes", name, count) for name, count in counts.items())
 
 
-def _changes(trial: Trial, cell: Cell) -> Iterator[Result]:
+def _changes(trial: Trial) -> Iterator[Result]:
     for task, side in zip(
         ("gained", "lost"), trial.network.snapshot_tasks.steps.changes, strict=True
     ):
         yield from (_fact(task, str(a), len(edges)) for a, edges in enumerate(side, 1))
 
 
-def _attention(trial: Trial, cell: Cell) -> Iterator[Result]:
+def _attention(trial: Trial) -> Iterator[Result]:
     """MTNE's weight of each triad type, and how far its nodes' decays have moved apart."""
     yield from (_fact("attention", *weight) for weight in trial.fitted.type_weights_.items())
     slow, fast = np.quantile(trial.fitted.decay_, [0.1, 0.9])
@@ -157,8 +178,12 @@ def _fact(task: str, metric: str, value: Any) -> Result:
     return Result(task, "", "", metric, float(value))
 
 
-EXTRAS: dict[str, Callable[[Trial, Cell], Iterator[Result]]] = {
+EXTRAS: dict[str, Callable[[Trial], Iterable[Result]]] = {
     "streaming": _streaming,
+    "calibration": _calibration,
+    "snapshot-prediction": lambda trial: trial.snapshot_forecast(SNAPSHOT_TASKS[1::2]),
+    "loss": lambda trial: _loss(trial, trial.fitted),
+    "snapshot-loss": lambda trial: _loss(trial, trial.fitted_on_snapshots),
     "sizes": _sizes,
     "changes": _changes,
     "attention": _attention,

@@ -8,24 +8,29 @@ from itertools import product
 from typing import Any
 
 from tne_numba.evaluation.steps import ADJACENCY
+from tne_numba.evaluation.trial import Options
 from tne_numba.reproduce import costs, methods
-from tne_numba.reproduce.cell import DYGLIB_SETS, Cell
-from tne_numba.reproduce.methods import BIDNE_FACES, FORECASTER, MTNE_FACES
+from tne_numba.reproduce.cell import EARLY, Cell
+from tne_numba.reproduce.methods import BIDNE_VERSIONS, FORECASTER, MTNE_VERSIONS
 
-MTNE_SWEEPS = {"max_triads": (0, 1, 3, 5, 7, 10), "n_negatives": (1, 3, 5, 7, 10)}
+MTNE_SWEEPS = {"max_triads": (0, 1, 5, 10), "n_negatives": (1, 5, 10)}
 BIDNE_SWEEPS: dict[str, tuple[float, ...]] = {
-    "alpha": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8),
-    "gamma": (0, 1, 2, 3, 4),
-    "n_components": (24, 48, 72, 96, 120),
-    "beta_triad": (0.01, 0.1, 0.2, 0.3, 0.4, 0.5),
-    "beta_growth": (0.01, 0.1, 0.2, 0.3, 0.4, 0.5),
+    "alpha": (0.3, 0.5, 0.6, 0.8),
+    "gamma": (0, 1, 2, 4),
+    "n_components": (24, 48, 96),
+    "beta_triad": (0.01, 0.1, 0.5),
+    "beta_growth": (0.01, 0.1, 0.5),
 }
 ABLATIONS = {
     "closure": ("beta_triad", 0),
     "growth": ("beta_growth", 0),
     "communities": ("alpha", 0.5),
 }
-_SNAPSHOT_TASKS = ("snapshots", "snapshot-forecast")
+NO_TRIADS = ("max_triads", 0)
+HISTORICAL_TRAINING = ("historical_share", 1.0)
+MAX_NODES = 5000  # that are asked for recommendations
+STREAMED_EVENTS = 6000  # scored on the other sets; the benchmarks' own are scored whole
+MIN_SEEDS = 2  # one seed gives no verdict
 
 
 @dataclass(frozen=True)
@@ -39,13 +44,16 @@ class Scope:
         mtne_swept: Those for MTNE's sweeps.
         stepped: Those for Bi-DNE's tasks and ablations.
         bidne_swept: Those for Bi-DNE's sweeps.
-        streamed: Those for streaming forecasts.
+        benchmarks: Those for DyGLib's and TGB's protocols, which have published figures.
+        streamed: Further ones for DyGLib's protocol.
+        backtested: The data set and period of each back-test beside the rules.
+        calibrated: Those of each back-test of the forecaster's probabilities.
         more_labelled: Further ones for MTNE's defaults beside DeepWalk.
-        more_linked: Further ones for the forecaster's recommendations.
+        more_linked: Further ones for MTNE's and the forecaster's recommendations.
         more_stepped: Further ones for Bi-DNE's defaults.
         seeds: The seeds of a cheap cell.
-        allowance: The expected CPU seconds beyond which a baseline gets no further seed.
-        own_allowance: The same for the models that the claims are about.
+        allowance: The expected CPU seconds beyond which a cell gets no third seed.
+        judged: Whether the networks are a test of the papers, so that the report gives verdicts.
         repeats: If given, the seeds of every cell.
     """
 
@@ -55,13 +63,16 @@ class Scope:
     mtne_swept: tuple[str, ...]
     stepped: tuple[str, ...]
     bidne_swept: tuple[str, ...]
-    streamed: tuple[str, ...]
+    benchmarks: tuple[str, ...]
+    streamed: tuple[str, ...] = ()
+    backtested: tuple[tuple[str, str], ...] = ()
+    calibrated: tuple[tuple[str, str], ...] = ()
     more_labelled: tuple[str, ...] = ()
     more_linked: tuple[str, ...] = ()
     more_stepped: tuple[str, ...] = ()
-    seeds: int = 2
-    allowance: float = 3.5
-    own_allowance: float = 1.0
+    seeds: int = 3
+    allowance: float = 5.0
+    judged: bool = True
     repeats: int | None = None
 
 
@@ -69,20 +80,25 @@ FULL = Scope(
     "full",
     labelled=("school", "dblp"),
     linked=("school", "digg", "reality-call", "dblp"),
-    mtne_swept=("dblp",),
+    mtne_swept=(f"dblp{EARLY}",),
     stepped=("fb-messages", "ia-facebook", "ia-contacts-dublin", "ia-retweet-pol"),
     bidne_swept=("fb-messages", "ia-retweet-pol"),
+    benchmarks=("wikipedia", "uci", "enron"),
     streamed=(
-        *DYGLIB_SETS,
         *("school", "highschool-2012", "hospital", "workplace-2013", "ia-contacts-dublin"),
         *("reality-call", "digg", "ia-retweet-pol", "bitcoin-alpha", "dblp"),
     ),
+    backtested=(("wikipedia", "1D"), ("uci", "7D"), ("enron", "7D"), ("bitcoin-alpha", "7D")),
+    calibrated=(
+        ("wikipedia", "1D"),
+        *product(("uci", "enron", "bitcoin-alpha"), ("1D", "7D", "30D")),
+    ),
     more_labelled=("highschool-2012", "hospital", "workplace-2013"),
-    more_linked=("fb-messages",),
+    more_linked=(
+        *("fb-messages", "enron", "wikipedia", "bitcoin-alpha", "ia-retweet-pol", "ia-facebook"),
+        *("academic", "ia-contacts-dublin", "highschool-2012", "hospital", "workplace-2013"),
+    ),
     more_stepped=("academic",),
-    seeds=3,
-    allowance=13.0,
-    own_allowance=25.0,
 )
 QUICK = Scope(
     "quick",
@@ -91,14 +107,18 @@ QUICK = Scope(
     mtne_swept=("school",),
     stepped=("fb-messages",),
     bidne_swept=("fb-messages",),
-    streamed=("uci",),
+    benchmarks=("uci",),
+    backtested=(("uci", "30D"),),
+    calibrated=(("uci", "30D"),),
+    judged=False,
+    repeats=1,
 )
 
 
 def cells(scope: Scope) -> list[Cell]:
     """Every cell of a run. All the tasks of a model on a network are one cell, and share fits."""
     merged: dict[tuple[str, ...], Cell] = {}
-    for part in (_facts, _mtne, _bidne, _forecasts):
+    for part in (_facts, _mtne, _bidne, _recommendations, _forecasts):
         for cell in part(scope):
             place = (cell.experiment, cell.dataset, cell.method, cell.variant)
             earlier = merged.get(place, cell).tasks
@@ -114,18 +134,25 @@ def setting(experiment: str, method: str, parameter: str, value: float) -> str:
 
 
 def _seeds(cell: Cell, scope: Scope) -> int:
-    if cell.experiment == "facts":
+    if cell.experiment == "facts" or (cell.method in methods.RULES and _is_exact(cell)):
         return 1
-    if cell.experiment == "mtne" and cell.dataset in scope.more_labelled:
+    if cell.experiment == "labels":
         return scope.repeats or 10  # on some 100 nodes, a seed moves macro-F1 by 0.05
-    allowance = scope.own_allowance if cell.method in methods.OURS else scope.allowance
-    return scope.repeats or max(1, min(scope.seeds, int(allowance / cell.cost)))
+    return scope.repeats or max(MIN_SEEDS, min(scope.seeds, int(scope.allowance / cell.cost)))
 
 
-def _cell(experiment: str, dataset: str, method: str, *tasks: str, change: Any = None) -> Cell:
+def _is_exact(cell: Cell) -> bool:
+    """Whether the cell's tasks draw no samples, so that a rule's figures are those of any seed."""
+    return set(cell.tasks) <= {"recommendation", "ranking", "backtest", "growth"}
+
+
+def _cell(
+    experiment: str, dataset: str, method: str, *tasks: str, change: Any = None, **options: Any
+) -> Cell:
     variant = setting(experiment, method, *change) if change else ""
-    model = methods.build(experiment, method, **dict([change] if variant else []))
-    return Cell(experiment, dataset, method, variant, 0, tasks, model)
+    model = methods.build(experiment, method, dataset, **dict([change] if variant else []))
+    limits = Options(max_nodes=MAX_NODES, **options)
+    return Cell(experiment, dataset, method, variant, 0, tasks, model, limits)
 
 
 def _points(sweeps: dict[str, Any]) -> list[tuple[str, float]]:
@@ -140,36 +167,70 @@ def _facts(scope: Scope) -> Iterator[Cell]:
 
 
 def _mtne(scope: Scope) -> Iterator[Cell]:
-    rows: list[tuple[str, Any]] = [(name, None) for name in (*methods.MTNE_RIVALS, *MTNE_FACES)]
-    for method, change in rows + [(face, ("max_triads", 0)) for face in MTNE_FACES]:
+    for method in (*methods.MTNE_BASELINES, *MTNE_VERSIONS):
         for dataset in scope.labelled:
-            yield _cell("mtne", dataset, method, "classification", change=change)
+            yield _cell("mtne", dataset, method, "classification")
         for dataset in scope.linked:
-            tasks = ("links", "later-links", "recommendation")
-            yield _cell("mtne", dataset, method, *tasks, change=change)
-    for dataset, face in product(scope.linked, MTNE_FACES):
-        yield _cell("mtne", dataset, face, "attention")
-    for dataset, face, change in product(scope.mtne_swept, MTNE_FACES, _points(MTNE_SWEEPS)):
-        yield _cell("mtne", dataset, face, "classification", change=change)
-    for dataset, method in product(scope.more_labelled, ("DeepWalk", MTNE_FACES[1])):
-        yield _cell("mtne", dataset, method, "classification")
+            yield _cell("mtne", dataset, method, "links", "loss", "later-links", "recommendation")
+    for version in MTNE_VERSIONS:
+        for dataset in scope.labelled:
+            yield _cell("mtne", dataset, version, "classification", change=NO_TRIADS)
+        for dataset in scope.linked:
+            yield _cell("mtne", dataset, version, "attention")
+            yield _cell("mtne", dataset, version, "later-links", "recommendation", change=NO_TRIADS)
+        for dataset, change in product(scope.mtne_swept, _points(MTNE_SWEEPS)):
+            yield _cell("mtne", dataset, version, "classification", change=change)
+    for dataset, method in product(scope.more_labelled, ("DeepWalk", MTNE_VERSIONS[1])):
+        yield replace(_cell("mtne", dataset, method, "classification"), experiment="labels")
 
 
 def _bidne(scope: Scope) -> Iterator[Cell]:
+    both = ("snapshots", "snapshot-prediction")
     for dataset in scope.stepped:
-        for method in (*methods.BIDNE_RIVALS, *BIDNE_FACES, methods.LOOK_UP):
-            yield _cell("bidne", dataset, method, *_SNAPSHOT_TASKS)
-        for face, change in product(BIDNE_FACES, ABLATIONS.values()):
-            yield _cell("bidne", dataset, face, *_SNAPSHOT_TASKS, change=change)
+        for method in (*methods.BIDNE_BASELINES, *BIDNE_VERSIONS):
+            yield _cell("bidne", dataset, method, *both, "snapshot-loss")
+        yield _cell("bidne", dataset, methods.LOOK_UP, *both)
+        for version, change in product(BIDNE_VERSIONS, ABLATIONS.values()):
+            tasks = both if dataset in scope.bidne_swept else both[:1]
+            yield _cell("bidne", dataset, version, *tasks, change=change)
+        for method in (*BIDNE_VERSIONS, *methods.CLOSURE_RULES):
+            yield _cell("bidne", dataset, method, "closure")
+        for method in (*BIDNE_VERSIONS, methods.GROWTH_RULE):
+            yield _cell("bidne", dataset, method, "growth")
     for dataset, change in product(scope.bidne_swept, _points(BIDNE_SWEEPS)):
-        yield _cell("bidne", dataset, BIDNE_FACES[0], "snapshots", change=change)
+        yield _cell("bidne", dataset, BIDNE_VERSIONS[0], "snapshots", change=change)
     for dataset in scope.more_stepped:
-        yield _cell("bidne", dataset, BIDNE_FACES[1], "snapshot-forecast")
+        yield _cell("bidne", dataset, BIDNE_VERSIONS[1], "snapshot-forecast")
+
+
+def _recommendations(scope: Scope) -> Iterator[Cell]:
+    rules = (*methods.RECOMMENDING_RULES, *methods.TUNED_RULES[1:])
+    for dataset in (*scope.linked, *scope.more_linked):
+        for method in (MTNE_VERSIONS[1], FORECASTER, *rules):
+            yield _cell("mtne", dataset, method, "recommendation")
+        if dataset in methods.BIPARTITE:
+            yield _cell("mtne", dataset, MTNE_VERSIONS[1], "recommendation", change=NO_TRIADS)
 
 
 def _forecasts(scope: Scope) -> Iterator[Cell]:
-    recommenders = (FORECASTER, *methods.RECOMMENDING_RULES)
-    for dataset, method in product((*scope.linked, *scope.more_linked), recommenders):
-        yield _cell("mtne", dataset, method, "recommendation")
+    for dataset, method in product(scope.benchmarks, (FORECASTER, *methods.STREAMING_RULES)):
+        batches = method == "EdgeBank"  # as both benchmarks run it
+        yield _cell("streaming", dataset, method, "streaming", batch_memory=batches)
+        yield _cell("ranking", dataset, method, "ranking", batch_memory=batches)
+    for dataset in scope.benchmarks:
+        yield _cell("streaming", dataset, FORECASTER, "streaming", change=HISTORICAL_TRAINING)
     for dataset, method in product(scope.streamed, (FORECASTER, *methods.STREAMING_RULES)):
-        yield _cell("streaming", dataset, method, "streaming")
+        yield _cell("streaming", dataset, method, "streaming", max_events=STREAMED_EVENTS)
+    for place, method in product(scope.backtested, (FORECASTER, *methods.TUNED_RULES)):
+        yield _backtest(*place, method, "backtest")
+    for place in scope.calibrated:
+        yield _backtest(*place, FORECASTER, "backtest", "calibration")
+
+
+def _backtest(dataset: str, period: str, method: str, *tasks: str) -> Cell:
+    return _cell(backtest_experiment(period), dataset, method, *tasks, period=period)
+
+
+def backtest_experiment(period: str) -> str:
+    """Where the figures of the back-tests with this period are filed."""
+    return f"backtest {period}"

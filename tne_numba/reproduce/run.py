@@ -13,7 +13,7 @@ from tne_numba.errors import InputError, require
 from tne_numba.evaluation.trial import Result
 from tne_numba.io.atomic import StrPath, replacing
 from tne_numba.io.export import check_output, write_table
-from tne_numba.reproduce.cell import GENERATED, Cell, Outcome
+from tne_numba.reproduce.cell import EARLY, GENERATED, Cell, Outcome
 from tne_numba.reproduce.grid import FULL, Scope, cells
 from tne_numba.reproduce.report.compose import Report, compose
 from tne_numba.reproduce.report.html import to_html
@@ -54,7 +54,7 @@ def reproduce(
     if out.is_file():
         raise InputError(f"cannot write into {out}: it is a file")
     check_output(docs)
-    for name in sorted({cell.dataset for cell in grid} - {GENERATED}):
+    for name in sorted({cell.dataset.removesuffix(EARLY) for cell in grid} - {GENERATED}):
         datasets.fetch(name)
     (out / "figures").mkdir(parents=True, exist_ok=True)
     check_output(out / "report.html")
@@ -62,12 +62,7 @@ def reproduce(
     done = list(zip(grid, run_cells(grid, out / "cells", n_jobs, scheduler, verbose), strict=True))
     failed = [(cell, outcome.error) for cell, outcome in done if outcome.error]
     figures = _figures(done)
-    timed = figures["task"] == "time"
-    write_table(figures[~timed], out / "results.csv")
-    write_table(
-        figures.loc[timed, [*_PLACE, "value"]].rename(columns={"value": "seconds"}),
-        out / "times.csv",
-    )
+    _write_figures(figures, out)
     _write_failures(failed, out / "failures.txt")
 
     results = Results(figures)
@@ -89,7 +84,18 @@ def _figures(done: list[tuple[Cell, Outcome]]) -> pd.DataFrame:
         for cell, outcome in done
         for result in outcome.results
     ]
-    return pd.DataFrame(rows, columns=[*_PLACE, *Result._fields]).astype({"value": float})
+    return pd.DataFrame(rows, columns=[*_PLACE, *Result._fields]).astype(
+        {"value": float, "negatives": "Int64"}
+    )
+
+
+def _write_figures(figures: pd.DataFrame, out: Path) -> None:
+    times, losses = (figures[figures["task"] == task] for task in ("time", "loss"))
+    write_table(figures.drop(times.index).drop(losses.index), out / "results.csv")
+    seconds = times.pivot(index=list(_PLACE), columns="metric", values="value")
+    write_table(seconds.reset_index().rename_axis(columns=None), out / "times.csv")
+    losses = losses[[*_PLACE, "metric", "value"]].set_axis([*_PLACE, "epoch", "loss"], axis=1)
+    write_table(losses, out / "losses.csv")
 
 
 def _write_failures(failed: list[tuple[Cell, str]], path: Path) -> None:

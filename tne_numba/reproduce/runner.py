@@ -5,17 +5,16 @@ from __future__ import annotations
 import json
 import logging
 import time
-import traceback
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
 import joblib
 from tqdm import tqdm
 
-from tne_numba.errors import InputError, require
+from tne_numba.cluster import map_chunks
+from tne_numba.errors import InputError, TneError
 from tne_numba.evaluation.trial import Result
 from tne_numba.io.atomic import replacing
 from tne_numba.reproduce.cell import Cell, Outcome, run_cell
@@ -40,8 +39,7 @@ def run_cells(
     waiting = {key: cell for key, cell in zip(keys, cells, strict=True) if key not in outcomes}
     log.info("%d cells to run, %d kept from an earlier run", len(waiting), len(outcomes))
     if waiting:
-        ordered = _ordered(waiting)
-        ending = _locally(ordered, n_jobs) if scheduler is None else _on_dask(ordered, scheduler)
+        ending = _surviving(_ordered(waiting), n_jobs, scheduler)
         with closing(ending):
             for outcome in _shown(ending, waiting, verbose):
                 outcomes[outcome.key] = outcome
@@ -80,61 +78,38 @@ def _ordered(cells: dict[str, Cell]) -> dict[str, Cell]:
     return {key: cells[key] for key in (*shortest.values(), *longest)}
 
 
-def _locally(cells: dict[str, Cell], n_jobs: int) -> Generator[Outcome, None, None]:
-    """Run through joblib. When a process dies, the cells under way are tried one at a time."""
+def _surviving(
+    cells: dict[str, Cell], n_jobs: int, scheduler: str | None
+) -> Generator[Outcome, None, None]:
+    """The outcomes. When a worker dies, the cells under suspicion are tried one at a time."""
 
-    def parallel(chosen: dict[str, Cell]) -> Iterator[Outcome]:
+    def run(chosen: dict[str, Cell]) -> Iterator[Outcome]:
+        if scheduler is not None:
+            return map_chunks(_run_chunk, None, chosen.items(), scheduler)
         jobs = (joblib.delayed(run_cell)(cell, key) for key, cell in chosen.items())
         return joblib.Parallel(n_jobs, batch_size=1, return_as="generator_unordered")(jobs)
 
     waiting = dict(cells)
+    n_suspects = joblib.effective_n_jobs(n_jobs) if scheduler is None else 1
     while waiting:
         try:
-            for outcome in parallel(dict(waiting)):
+            for outcome in run(dict(waiting)):
                 del waiting[outcome.key]
                 yield outcome
-        except BrokenExecutor:
+        except InputError:  # no scheduler answers
+            raise
+        except (BrokenExecutor, TneError):
             log.warning("a worker died; trying its cells one at a time")
-            for key in list(waiting)[: joblib.effective_n_jobs(n_jobs)]:
+            for key in list(waiting)[:n_suspects]:
                 try:
-                    yield from parallel({key: waiting.pop(key)})
-                except BrokenExecutor:
+                    yield from run({key: waiting.pop(key)})
+                except (BrokenExecutor, TneError):
                     yield Outcome(key, [], _KILLED)
 
 
-def _on_dask(cells: dict[str, Cell], address: str) -> Generator[Outcome, None, None]:
-    """Run on a cluster, whose scheduler hands a dead worker's cells to others a few times."""
-    distributed = require("distributed", "dask")
-    try:
-        client = distributed.Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
-    with client:
-        if not client.nthreads():
-            log.warning("waiting for a worker to join %s", address)
-        suspects = []  # Dask blames all that a dead worker held, so each is tried again alone
-        for outcome in _submit(client, cells):
-            if outcome.error == _KILLED:
-                suspects.append(outcome.key)
-            else:
-                yield outcome
-        for key in suspects:
-            yield from _submit(client, {key: cells[key]})
-
-
-def _submit(client: Any, cells: dict[str, Cell]) -> Iterator[Outcome]:
-    distributed = require("distributed", "dask")
-    keys = {
-        client.submit(run_cell, cell, key, priority=-place, pure=False): key
-        for place, (key, cell) in enumerate(cells.items())
-    }
-    for future in distributed.as_completed(keys, loop=client.loop):
-        try:
-            yield future.result()
-        except distributed.KilledWorker:
-            yield Outcome(keys[future], [], _KILLED)
-        except Exception:  # the worker lacks the package, say, or the scheduler is gone
-            yield Outcome(keys[future], [], traceback.format_exc())
+def _run_chunk(shared: None, chunk: tuple[str, Cell]) -> Outcome:
+    key, cell = chunk
+    return run_cell(cell, key)
 
 
 def _shown(outcomes: Iterator[Outcome], cells: dict[str, Cell], verbose: bool) -> Iterator[Outcome]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-HOLDS, FAILS, UNTESTED = "holds", "does not hold", "cannot be tested"
+HOLDS, CONTRADICTED, TIE = "holds", "contradicted", "a tie within the noise"
+MIXED, UNTESTED = "mixed", "cannot be tested"
 
 
 class Entry(NamedTuple):
@@ -17,7 +18,7 @@ class Entry(NamedTuple):
 
 
 class Row(NamedTuple):
-    """`kind` is "ours", "reference" for a row that is no rival, or empty."""
+    """`kind` is "ours", "reference" for a row that is no baseline, or empty."""
 
     label: str
     entries: list[Entry]
@@ -42,7 +43,7 @@ class Plot(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """`model` is the face that was judged; empty if the claim is about neither."""
+    """`model` is the version that was judged; empty if the claim is about neither."""
 
     model: str
     outcome: str

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tne_numba.reproduce.grid import FULL, Scope
-from tne_numba.reproduce.report.additions import defaults_section, forecast_section
+from tne_numba.reproduce.grid import Scope
 from tne_numba.reproduce.report.bidne import bidne_section
 from tne_numba.reproduce.report.blocks import (
     Block,
@@ -20,7 +19,11 @@ from tne_numba.reproduce.report.blocks import (
     Section,
     Table,
 )
+from tne_numba.reproduce.report.convergence import convergence_section
+from tne_numba.reproduce.report.forecasts import forecast_section
+from tne_numba.reproduce.report.goals import goals_section
 from tne_numba.reproduce.report.mtne import mtne_section
+from tne_numba.reproduce.report.partners import partners_section
 from tne_numba.reproduce.report.record import record_section
 from tne_numba.reproduce.report.results import Results
 
@@ -28,8 +31,9 @@ TITLE = "MTNE and Bi-DNE, reproduced"
 INTRODUCTION = (
     "Both papers' experiments, run again with their baselines on public data. Each model is "
     "judged twice: `paper()` has the published objective and settings, and the plain model has "
-    "this package's defaults. Every verdict is computed from the tables below it, and a lead "
-    "counts only if it is beyond the spread between seeds."
+    "this package's defaults. Every verdict is computed from the tables below it. A claim holds, "
+    "or is contradicted, only by differences beyond the spread between seeds; otherwise it is a "
+    "tie within the noise."
 )
 
 
@@ -60,16 +64,20 @@ def compose(
     results: Results, scope: Scope, failures: list[tuple[str, str]], on_cluster: bool = False
 ) -> Report:
     """`failures` are the cells that failed, each with its error's message."""
-    parts = (mtne_section, bidne_section, forecast_section, defaults_section)
+    parts = (mtne_section, bidne_section, convergence_section, partners_section, forecast_section)
     sections = [part(results, scope) for part in parts]
-    overview: list[Block] = [_overview(paper) for paper in sections[:2]]
+    overview: list[Block] = []
     warnings, command = [], "tne reproduce"
-    if scope.name != FULL.name:
+    if scope.judged:
+        overview += map(_overview, sections[:2])
+        sections.append(goals_section(results, scope))
+    else:
         command += f" --{scope.name}"
         warnings.append(
-            f"This is a {scope.name} run on small networks. It shows that every method works; "
-            "its verdicts are no test of the papers."
+            f"This is a {scope.name} run on small networks. It shows that every method works, "
+            "and gives no verdicts."
         )
+        sections = [_without_claims(section) for section in sections]
     if failures:
         warnings.append(
             f"{len(failures)} cell(s) failed, and are missing from tables and verdicts."
@@ -78,7 +86,7 @@ def compose(
         note = "`failures.txt` has the details. A rerun tries only these."
         overview.append(Table("Failed cells", note, [("", "Error")], rows, words=True))
     sections = [
-        Section("In short", overview),
+        *([Section("In short", overview)] if overview else []),
         *sections,
         record_section(results, scope, on_cluster),
     ]
@@ -90,8 +98,12 @@ def _claims(section: Section) -> Iterator[Claim]:
     return (claim for b in section.blocks if isinstance(b, Claims) for claim in b.claims)
 
 
+def _without_claims(section: Section) -> Section:
+    return section._replace(blocks=[b for b in section.blocks if not isinstance(b, Claims)])
+
+
 def _overview(paper: Section) -> Table:
-    """A paper's verdicts at a glance. One that is about neither face stands under the first."""
+    """A paper's verdicts at a glance. One that is about neither version stands under the first."""
     rows = [
         Row(claim.text, [Entry(outcome) for outcome in (*outcomes, "")[:2]])
         for claim in _claims(paper)

@@ -1,4 +1,4 @@
-"""The report's plots: parameter sweeps, and the edges that each step gains and loses."""
+"""The report's plots: parameter sweeps, changing edges, loss curves and calibration."""
 
 from __future__ import annotations
 
@@ -58,6 +58,35 @@ def change_plot(changes: dict[str, tuple[list[float], ...]]) -> bytes:
     return png.getvalue()
 
 
+def loss_plot(curves: dict[str, dict[str, list[float]]]) -> bytes:
+    """`curves[method][data set]`: a panel for each method, with a line for each data set."""
+    n_columns = 4
+    with _canvas(-(-len(curves) // n_columns), n_columns, 2.2, "none") as (grid, png):
+        for axes, (method, lines) in zip(grid.flat, curves.items(), strict=False):
+            for colour, (dataset, loss) in zip(_COLOURS, lines.items(), strict=False):
+                share = np.divide(loss, loss[0]) if loss else []
+                axes.plot(np.arange(1, len(loss) + 1), share, color=colour, label=dataset)
+            axes.set(title=method, xlabel="epoch", ylim=(0, None))
+            axes.locator_params(axis="x", integer=True, nbins=5)
+        for axes in grid.flat[len(curves) :]:
+            axes.set_axis_off()
+        for axes in grid[:, 0]:
+            axes.set_ylabel("loss / first epoch's")
+    return png.getvalue()
+
+
+def calibration_plot(panels: dict[str, dict[str, tuple[list[float], ...]]]) -> bytes:
+    """`panels[data set][period]` is the predicted and the observed shares, by decile."""
+    with _canvas(1, len(panels), 3.2, "none") as (grid, png):
+        grid[0, 0].set_ylabel("observed")
+        for axes, (title, lines) in zip(grid[0], panels.items(), strict=True):
+            for colour, marker, name in zip(_COLOURS, _MARKERS, lines, strict=False):
+                axes.plot(*lines[name], color=colour, marker=marker, markersize=4, label=name)
+            axes.axline((0, 0), slope=1, color="#8a8f98", linewidth=0.8)
+            axes.set(title=title, xlabel="predicted")
+    return png.getvalue()
+
+
 def _draw_curves(axes: Any, lines: dict[str, Curve]) -> None:
     for colour, marker, (name, curve) in zip(_COLOURS, _MARKERS, lines.items(), strict=False):
         mean = 100 * np.array([score.mean for score in curve.values()])
@@ -79,5 +108,8 @@ def _canvas(
         figure = require("matplotlib.figure", "reproduce").Figure(size, layout="constrained")
         grid, png = figure.subplots(n_rows, n_columns, squeeze=False, sharey=share), io.BytesIO()
         yield grid, png
-        figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+        found = (axes.get_legend_handles_labels() for axes in grid.flat)
+        figure.legend(
+            *max(found, key=lambda legend: len(legend[1])), loc="outside upper center", ncols=4
+        )
         figure.savefig(png, format="png", dpi=180)

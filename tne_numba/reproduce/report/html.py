@@ -9,8 +9,10 @@ from itertools import groupby
 from pathlib import Path
 
 from tne_numba.reproduce.report.blocks import (
-    FAILS,
+    CONTRADICTED,
     HOLDS,
+    MIXED,
+    TIE,
     UNTESTED,
     Block,
     Claims,
@@ -22,7 +24,7 @@ from tne_numba.reproduce.report.blocks import (
 )
 from tne_numba.reproduce.report.compose import INTRODUCTION, TITLE, Report
 
-_CLASSES = {HOLDS: "holds", FAILS: "fails", UNTESTED: "untested"}
+_CLASSES = {HOLDS: "holds", CONTRADICTED: "fails", TIE: "tie", MIXED: "tie", UNTESTED: "untested"}
 _KEY = (
     '<p class="key">Scores are percentages: <b>96.1</b><span class="spread">±0.4</span> is a mean '
     "over seeds with its standard deviation, in bold if it is the best or within the noise of the "

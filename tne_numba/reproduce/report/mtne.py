@@ -8,11 +8,12 @@ from itertools import product
 from tne_numba.evaluation.recommendation import TOPS
 from tne_numba.evaluation.trial import HELD_OUT, PUBLISHED
 from tne_numba.mtne.triads import TYPE_NAMES
-from tne_numba.reproduce.grid import MTNE_SWEEPS, Scope
+from tne_numba.reproduce.grid import MAX_NODES, MTNE_SWEEPS, NO_TRIADS, Scope
 from tne_numba.reproduce.methods import (
+    BIPARTITE,
     FORECASTER,
-    MTNE_FACES,
-    MTNE_RIVALS,
+    MTNE_BASELINES,
+    MTNE_VERSIONS,
     RECOMMENDING_RULES,
     build,
     variant,
@@ -24,7 +25,7 @@ from tne_numba.reproduce.report.results import Measure, Results, published, reca
 from tne_numba.reproduce.report.sweeps import curve
 from tne_numba.reproduce.report.tables import METRICS, Columns, change_table, heading, score_table
 
-ROWS = (*MTNE_RIVALS, *MTNE_FACES)
+ROWS = (*MTNE_BASELINES, *MTNE_VERSIONS)
 _SIZES = {
     "nodes": "Nodes",
     "pairs": "Linked pairs",
@@ -36,12 +37,13 @@ _AXES = {"max_triads": "H, triads for each pair", "n_negatives": "K, negatives f
 
 
 def mtne_section(results: Results, scope: Scope) -> Section:
-    line, paper = build("mtne", "LINE"), build("mtne", MTNE_FACES[0])
+    line = build("mtne", "LINE")
     introduction = (
         "Huang, Fang, Wang, Miao and Jin, “Motif-preserving temporal network embedding”, IJCAI "
-        "2020. All methods have 64 dimensions, and the baselines have this package's defaults: "
-        f"LINE's order is “{line.order}” here, and second in the paper. The paper names no "
-        f"number of epochs; `MTNE.paper()` has `n_epochs={paper.n_epochs!r}`. "
+        "2020. All methods have 64 dimensions. The paper ran its baselines untuned, with their "
+        "authors' default settings, which may explain their low published figures. Ours have this "
+        f"package's defaults: LINE's order is “{line.order}” here, and second in the paper. The "
+        "paper takes its vectors after convergence, and so does `MTNE.paper()`. "
         "A dagger (†) marks a stand-in: digg is another network than the paper's Digg, and "
         "reality-call replaces its private Mobile. Published figures there are from the paper's "
         "own network, and show no more than the order of its methods."
@@ -53,7 +55,7 @@ def mtne_section(results: Results, scope: Scope) -> Section:
 
 def _sizes(results: Results, scope: Scope) -> Table:
     def size(name: str, metric: str) -> Entry:
-        ours = results.facts(name, "sizes").get(metric)
+        ours = results.facts("facts", name, "sizes").get(metric)
         theirs = published(Measure("facts", name, "sizes", "", metric), "")
         return Entry(f"{ours:,.0f}" if ours else "–", published=f"{theirs:,.0f}" if theirs else "")
 
@@ -104,7 +106,9 @@ def _scores(results: Results, scope: Scope) -> Iterator[Table]:
         results,
         "Table 5: recommending ten new partners",
         "Fitted on the first 80% of the period, and averaged over the nodes that gain a partner "
-        "after it. The models did not see these edges. The last three rows are our additions.",
+        f"after it (a sample of {MAX_NODES:,}, if more do). The models did not see these edges. "
+        "`MTNE()` ranks by its intensity, and the rows above it by distance. The last three rows "
+        "are our additions.",
         {key: m for name in scope.linked for key, m in at(heading(name), name, 10).items()},
         recommenders,
         digits=2,
@@ -123,14 +127,18 @@ def _scores(results: Results, scope: Scope) -> Iterator[Table]:
 def _sweeps(results: Results, scope: Scope) -> Plot:
     def lines(name: str, parameter: str) -> dict:
         measure, values = Measure("mtne", name, "classification"), MTNE_SWEEPS[parameter]
-        return {face: curve(results, measure, face, parameter, values) for face in MTNE_FACES}
+        return {
+            version: curve(results, measure, version, parameter, values)
+            for version in MTNE_VERSIONS
+        }
 
     panels = {
         name: {label: lines(name, parameter) for parameter, label in _AXES.items()}
         for name in scope.mtne_swept
     }
     note = (
-        "Node classification. Bars are standard deviations, where there are several seeds. "
+        "Node classification. Bars are standard deviations. "
+        "The paper sweeps all of dblp; to save time, “early” is the first quarter of its events. "
         "The paper's curves peak at H = 5 and rise slowly past K = 5."
     )
     return Plot(
@@ -144,20 +152,20 @@ def _without_triads(results: Results, scope: Scope) -> Table:
         columns["Classification F1", name] = Measure("mtne", name, "classification")
     for name in scope.linked:
         columns["Later links F1", name] = Measure("mtne", name, "links", HELD_OUT)
-    for name in scope.linked:
+    for name in (*scope.linked, *(name for name in scope.more_linked if name in BIPARTITE)):
         columns["Recall at 10", name] = recall_at(name)
-    changes = {"without triads": variant("max_triads", 0)}
-    return change_table(results, "What the triads add", columns, MTNE_FACES, changes)
+    changes = {"without triads": variant(*NO_TRIADS)}
+    return change_table(results, "What the triads add", columns, MTNE_VERSIONS, changes)
 
 
 def _attention(results: Results, scope: Scope) -> Table:
     rows = []
-    for face, name in product(MTNE_FACES, scope.linked):
-        weights = results.facts(name, "attention", face)
-        ratio = results.facts(name, "decay", face).get("ratio")
+    for version, name in product(MTNE_VERSIONS, scope.linked):
+        weights = results.facts("mtne", name, "attention", version)
+        ratio = results.facts("mtne", name, "decay", version).get("ratio")
         if ratio:
             entries = [Entry(f"{weights[kind]:.3f}") for kind in TYPE_NAMES]
-            rows.append(Row(f"{face} on {name}", [*entries, Entry(f"{ratio:.2f}")]))
+            rows.append(Row(f"{version} on {name}", [*entries, Entry(f"{ratio:.2f}")]))
     note = (
         "All nine weights start at 0.111. The published term can only lower the intensity, so "
         "training can switch triads off by moving weight away from the types that occur. The last "

@@ -6,16 +6,17 @@ from collections.abc import Callable, Sequence
 
 from tne_numba.evaluation.recommendation import TOPS
 from tne_numba.evaluation.trial import HELD_OUT
-from tne_numba.reproduce.grid import MTNE_SWEEPS, Scope
-from tne_numba.reproduce.methods import MTNE_FACES, MTNE_RIVALS, STATIC, TEMPORAL, variant
+from tne_numba.reproduce.grid import MTNE_SWEEPS, NO_TRIADS, Scope
+from tne_numba.reproduce.methods import MTNE_BASELINES, MTNE_VERSIONS, STATIC, TEMPORAL, variant
 from tne_numba.reproduce.report import judge
-from tne_numba.reproduce.report.blocks import UNTESTED, Claim, Claims, Verdict
+from tne_numba.reproduce.report.blocks import CONTRADICTED, UNTESTED, Claim, Claims, Verdict
 from tne_numba.reproduce.report.results import (
     STAND_INS,
+    Difference,
     Measure,
     Results,
-    Score,
     difference,
+    exactly,
     published,
     recall_at,
 )
@@ -32,13 +33,13 @@ def mtne_claims(results: Results, scope: Scope) -> Claims:
     recalls = [recall_at(name) for name in scope.linked]
     precisions = [measure._replace(metric="precision@10") for measure in recalls]
     swept = [Measure("mtne", name, "classification") for name in scope.mtne_swept]
-    every, no_triads = [*classes, *links, *later, *recalls], variant("max_triads", 0)
+    every, no_triads = [*classes, *later], variant(*NO_TRIADS)
 
     def of_both(text: str, verdict: Callable[[str], Verdict]) -> Claim:
-        return Claim(text, [verdict(face) for face in MTNE_FACES])
+        return Claim(text, [verdict(version) for version in MTNE_VERSIONS])
 
     def best(text: str, measures: Sequence[Measure]) -> Claim:
-        return of_both(text, lambda face: judge.best(results, face, MTNE_RIVALS, measures))
+        return of_both(text, lambda version: judge.best(results, version, MTNE_BASELINES, measures))
 
     absent = "Weibo could not be had, Mobile is private, and our digg is another network."
     claims = [
@@ -52,16 +53,22 @@ def mtne_claims(results: Results, scope: Scope) -> Claims:
         ),
         of_both(
             "The published figures are reached on the paper's own networks",
-            lambda face: _reaches(results, face, [*classes, *links, *precisions, *recalls]),
+            lambda version: _reaches(results, version, [*classes, *links, *precisions, *recalls]),
         ),
         of_both(
             "Triads are what improves the vectors",
-            lambda face: judge.helps(results, face, no_triads, every, "The triad term"),
+            lambda version: judge.helps(results, version, no_triads, every),
         ),
-        of_both("F1 peaks at five triads (Figure 4a)", lambda face: _peak(results, face, swept)),
+        of_both(
+            "Triads help to tell which links come next (our test)",
+            lambda version: judge.helps(results, version, no_triads, recalls),
+        ),
+        of_both(
+            "F1 peaks at five triads (Figure 4a)", lambda version: _peak(results, version, swept)
+        ),
         of_both(
             "F1 rises fast up to five negatives, then slowly (Figure 4b)",
-            lambda face: _knee(results, face, swept),
+            lambda version: _knee(results, version, swept),
         ),
         Claim(
             "Temporal baselines recommend better than static ones",
@@ -72,46 +79,47 @@ def mtne_claims(results: Results, scope: Scope) -> Claims:
     return Claims("MTNE's claims", claims)
 
 
-def _reaches(results: Results, face: str, measures: Sequence[Measure]) -> Verdict:
+def _reaches(results: Results, version: str, measures: Sequence[Measure]) -> Verdict:
     gaps, short = [], []
     for measure in measures:
-        ours, theirs = results.get(measure, face), published(measure, face)
+        ours, theirs = results.get(measure, version), published(measure, version)
         if ours and theirs and measure.dataset not in STAND_INS:
-            gaps.append(difference(ours, Score(theirs, 0, 1, 0)))
+            gaps.append(difference(ours, exactly(theirs)))
             if gaps[-1].sign < 0:
                 figures = f"{percent(ours.mean)} against {percent(theirs)}"
                 short.append(f"{measure.dataset} {measure.task} {measure.metric} {figures}")
     if not gaps:
-        return judge.missing(face)
+        return judge.missing(version)
     evidence = f"Ours are {judge.tally(gaps, 'higher', 'lower')}."
     evidence += f" Lower: {'; '.join(short)}." if short else ""
-    return judge.decide(face, not short, evidence, gaps)
+    return judge.decide(version, judge.never_negative(gaps), evidence, gaps)
 
 
-def _peak(results: Results, face: str, measures: Sequence[Measure]) -> Verdict:
-    """Five is clearly above both one and ten, and no value is clearly above five."""
-    found = mean_curve(results, measures, face, "max_triads", MTNE_SWEEPS["max_triads"])
+def _peak(results: Results, version: str, measures: Sequence[Measure]) -> Verdict:
+    """Five is clearly above every other value."""
+    found = mean_curve(results, measures, version, "max_triads", MTNE_SWEEPS["max_triads"])
     if not found:
-        return judge.missing(face)
+        return judge.missing(version)
     gaps = {value: difference(found[5], score) for value, score in found.items()}
-    holds = gaps[1].sign == gaps[10].sign == 1 and min(gap.sign for gap in gaps.values()) == 0
     evidence = (
         f"H = 5 is {judge.points(gaps[1].size)} points from H = 1 and "
         f"{judge.points(gaps[10].size)} from H = 10, with noise of {percent(gaps[1].margin)}; "
         f"the highest is H = {max(found, key=lambda value: found[value].mean)}."
     )
-    return judge.decide(face, holds, evidence, gaps.values())
+    others = [gap for value, gap in gaps.items() if value != 5]
+    return judge.decide(version, judge.clearly_positive(others), evidence, others)
 
 
-def _knee(results: Results, face: str, measures: Sequence[Measure]) -> Verdict:
+def _knee(results: Results, version: str, measures: Sequence[Measure]) -> Verdict:
     """A clear rise from one to five; from there to ten a smaller one, or at least no fall."""
-    found = mean_curve(results, measures, face, "n_negatives", MTNE_SWEEPS["n_negatives"])
+    found = mean_curve(results, measures, version, "n_negatives", MTNE_SWEEPS["n_negatives"])
     if not found:
-        return judge.missing(face)
+        return judge.missing(version)
     early, late = difference(found[5], found[1]), difference(found[10], found[5])
     evidence = (
         f"{judge.points(early.size)} points from K = 1 to 5 and {judge.points(late.size)} "
         f"from 5 to 10, with noise of {percent(early.margin)}."
     )
-    holds = early.sign > 0 and late.sign >= 0 and late.size < early.size
-    return judge.decide(face, holds, evidence, [early, late])
+    slower = Difference(early.size - late.size, early.margin + late.margin)
+    outcome = CONTRADICTED if late.sign < 0 else judge.clearly_positive([early, slower])
+    return judge.decide(version, outcome, evidence, [early, late])

@@ -12,7 +12,7 @@ import joblib
 from tne_numba import __version__, datasets
 from tne_numba.reproduce import methods
 from tne_numba.reproduce.fingerprint import LIBRARIES
-from tne_numba.reproduce.grid import Scope
+from tne_numba.reproduce.grid import MIN_SEEDS, Scope
 from tne_numba.reproduce.report.blocks import Block, Entry, Row, Section, Table
 from tne_numba.reproduce.report.results import Measure, Results
 
@@ -39,8 +39,8 @@ def _times(results: Results, scope: Scope) -> Table:
     rows = [
         Row(method, [cell(place, method) for place in columns.values()], kind)
         for kind, names in (
-            ("", methods.MTNE_RIVALS),
-            ("ours", methods.MTNE_FACES + methods.BIDNE_FACES),
+            ("", methods.MTNE_BASELINES),
+            ("ours", methods.MTNE_VERSIONS + methods.BIDNE_VERSIONS),
         )
         for method in names
     ]
@@ -56,11 +56,10 @@ def _seeds(results: Results, scope: Scope) -> str:
         seeds = f"Every cell has {scope.repeats} seed(s), counted from 0."
     else:
         seeds = (
-            f"Seeds count from 0. To save time a cell has at most {scope.seeds}, and only as many "
-            f"as fit into about {scope.allowance:g} CPU seconds ({scope.own_allowance:g} for the "
-            "models under test), but at least one; the smallest labelled networks, where a seed "
-            "matters most, have ten. `summary.csv` "
-            "gives each figure's count. Both papers use ten, and so does `--repeats 10`."
+            f"Seeds count from 0. A cell has {scope.seeds}, or {MIN_SEEDS} if it is slow; the "
+            "smallest labelled networks, where a seed matters most, have ten, and a rule that "
+            "draws no samples has one. `summary.csv` gives each figure's count. Both papers use "
+            "ten, and so does `--repeats 10`."
         )
     walks, grarep = (methods.build("mtne", name) for name in ("DeepWalk", "GraRep"))
     return (
@@ -68,7 +67,7 @@ def _seeds(results: Results, scope: Scope) -> str:
         f"tasks that may share it. In MTNE's tables walks have length {walks.walk_length}, their "
         f"number suits the network's size, and GraRep keeps the {grarep.max_entries} largest "
         "entries of each row. A difference is clear when it exceeds two standard errors and a "
-        "tenth of a point; a figure with few seeds takes the typical spread of its column where "
+        "tenth of a point; a figure takes the typical spread of its column where "
         "that is larger than its own."
     )
 

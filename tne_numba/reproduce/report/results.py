@@ -11,7 +11,7 @@ import pandas as pd
 
 from tne_numba.evaluation.summary import over_seeds
 from tne_numba.evaluation.trial import HELD_OUT, PUBLISHED
-from tne_numba.reproduce.methods import LOOK_UP, MTNE_FACES
+from tne_numba.reproduce.methods import MTNE_VERSIONS, RULES
 
 SMALLEST_DIFFERENCE = 0.001
 ROUNDING = 1e-12  # a smaller spread is none
@@ -29,7 +29,7 @@ class Measure(NamedTuple):
 
 
 class Score(NamedTuple):
-    """A mean over seeds. `error` is its standard error; NaN if nothing tells of the spread."""
+    """A mean over seeds. `error` is its standard error; NaN from one seed."""
 
     mean: float
     std: float
@@ -56,6 +56,11 @@ def difference(first: Score, second: Score) -> Difference:
     return Difference(first.mean - second.mean, margin)
 
 
+def exactly(value: float) -> Score:
+    """A published figure or a goal, as a score without noise."""
+    return Score(value, 0, 1, 0)
+
+
 def recall_at(dataset: str, k: int = 10) -> Measure:
     """The measure by which recommendations are compared."""
     return Measure("mtne", dataset, "recommendation", HELD_OUT, f"recall@{k}")
@@ -64,21 +69,18 @@ def recall_at(dataset: str, k: int = 10) -> Measure:
 class Results:
     """The mean and spread of every figure.
 
-    A few seeds tell little of a spread, and one seed nothing. So for its standard error a score
-    takes the typical spread of its column wherever that is larger than its own.
+    A few seeds tell little of a spread, so for its standard error a score takes the typical
+    spread of its column wherever that is larger than its own. One seed gives no standard error,
+    except for a rule without training, whose figure is then exact.
     """
 
     def __init__(self, figures: pd.DataFrame) -> None:
-        self.summary = table = over_seeds(
-            figures.drop(columns="seed").assign(negatives=figures.get("negatives"))
-        )
-        varying = table["std"].where((table["std"] > ROUNDING) & (table["method"] != LOOK_UP))
-        typical = pd.Series(math.nan, index=table.index)
-        for shared in (Measure._fields, ("experiment", "task", "protocol", "metric")):
-            typical = typical.fillna(
-                varying.groupby([table[c] for c in shared]).transform("median")
-            )
-        error = pd.concat([table["std"], typical], axis=1).max(axis=1) / table["seeds"] ** 0.5
+        self.summary = table = over_seeds(figures.drop(columns="seed"))
+        is_rule = table["method"].isin(RULES)
+        varying = table["std"].where((table["std"] > ROUNDING) & ~is_rule)
+        typical = varying.groupby([table[c] for c in Measure._fields]).transform("median")
+        spread = table["std"].clip(lower=typical.where(~is_rule).fillna(0))
+        error = (spread / table["seeds"] ** 0.5).mask(is_rule & (table["seeds"] == 1), 0)
         places = table[[*Measure._fields, "method", "variant"]].itertuples(index=False, name=None)
         scores = map(Score, table["mean"], table["std"], table["seeds"], error)
         self._scores = dict(zip(places, scores, strict=True))
@@ -87,15 +89,22 @@ class Results:
         """A method's score; None if its cell failed or the task had too few samples."""
         return self._scores.get((*measure, method, variant))
 
-    def facts(self, dataset: str, task: str, method: str | None = None) -> dict[str, float]:
+    def facts(
+        self, experiment: str, dataset: str, task: str, method: str = "network"
+    ) -> dict[str, float]:
         """Figures that are no scores, such as a network's sizes, by name."""
-        rows = self.summary[(self.summary["dataset"] == dataset) & (self.summary["task"] == task)]
-        rows = rows if method is None else rows[rows["method"] == method]
+        place = self.summary[["experiment", "dataset", "task", "method", "variant"]]
+        rows = self.summary[(place == [experiment, dataset, task, method, ""]).all(axis=1)]
         return dict(zip(rows["metric"], rows["mean"], strict=True))
 
+    def negatives(self, measure: Measure) -> int | None:
+        """How many false targets a true one was ranked among."""
+        here = (self.summary[list(Measure._fields)] == list(measure)).all(axis=1)
+        return next(iter(self.summary.loc[here, "negatives"]), None)
+
     def beside_published(self) -> pd.DataFrame:
-        """The summary without times, and with the published figure wherever there is one."""
-        table = self.summary[self.summary["task"] != "time"]
+        """The summary without times and losses, and with each published figure."""
+        table = self.summary[~self.summary["task"].isin(["time", "loss"])]
         figures = [
             None
             if row.variant
@@ -110,7 +119,7 @@ def published(measure: Measure, method: str) -> float | None:
     if measure.task == "links" and measure.protocol != PUBLISHED:
         return None
     dataset = STAND_INS.get(measure.dataset, measure.dataset)
-    name = "" if measure.task == "sizes" else "MTNE" if method in MTNE_FACES else method
+    name = "" if measure.task == "sizes" else "MTNE" if method in MTNE_VERSIONS else method
     return _published().get((dataset, name, measure.task, measure.metric))
 
 

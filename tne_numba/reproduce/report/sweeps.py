@@ -35,7 +35,7 @@ def mean_curve(
     return {value: pooled([found[value] for found in curves]) for value in values}
 
 
-def reach(found: Curve) -> float:
+def value_range(found: Curve) -> float:
     """From a curve's lowest mean to its highest."""
     means = [score.mean for score in found.values()]
     return max(means) - min(means)

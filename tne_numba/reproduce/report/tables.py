@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import product
 
-from tne_numba.reproduce.methods import OURS, UNTRAINED
+from tne_numba.reproduce.methods import OURS, RULES
 from tne_numba.reproduce.report.blocks import Entry, Row, Table
 from tne_numba.reproduce.report.judge import points, scores
 from tne_numba.reproduce.report.results import (
@@ -31,7 +31,7 @@ def score_table(
     digits: int = 1,
 ) -> Table:
     """Percentages. The best of a column's trained methods is marked, with all that tie with it."""
-    trained = [method for method in methods if method not in UNTRAINED]
+    trained = [method for method in methods if method not in RULES]
     by_column = [
         _column(results, measure, methods, trained, digits) for measure in columns.values()
     ]
@@ -42,18 +42,20 @@ def score_table(
     return Table(title, note, list(columns), rows)
 
 
-def turned_table(
+def table_by_dataset(
     results: Results,
     title: str,
     note: str,
     groups: dict[str, list[Measure]],
     methods: Sequence[str],
+    labels: Sequence[str] = (),
 ) -> Table:
     """A row for each data set, and in each group of columns a column for each method."""
     rows = []
-    for measures in zip(*groups.values(), strict=True):
+    for place, measures in enumerate(zip(*groups.values(), strict=True)):
         entries = [e for m in measures for e in _column(results, m, methods, methods, 1)]
-        rows.append(Row(measures[0].dataset, [e._replace(published="") for e in entries]))
+        label = labels[place] if labels else measures[0].dataset
+        rows.append(Row(label, [e._replace(published="") for e in entries]))
     return Table(title, note, list(product(groups, methods)), rows)
 
 
@@ -96,14 +98,19 @@ def heading(dataset: str) -> str:
 
 
 def _column(
-    results: Results, measure: Measure, methods: Sequence[str], rivals: Sequence[str], digits: int
+    results: Results,
+    measure: Measure,
+    methods: Sequence[str],
+    baselines: Sequence[str],
+    digits: int,
 ) -> list[Entry]:
-    found = {method: score for method in rivals if (score := results.get(measure, method))}
+    found = {method: score for method in baselines if (score := results.get(measure, method))}
     best: list[str] = []
     if len(found) > 1:
-        top = max(found.values(), key=lambda score: score.mean)
+        choose = min if measure.metric.endswith("error") else max
+        top = choose(found.values(), key=lambda score: score.mean)
         gaps = {method: difference(top, score) for method, score in found.items()}
-        best = [method for method, gap in gaps.items() if not gap.size or gap.size <= gap.margin]
+        best = [name for name, gap in gaps.items() if not gap.size or abs(gap.size) <= gap.margin]
     return [
         entry(results.get(measure, method), digits)._replace(
             published=percent(published(measure, method), 2), best=method in best
@@ -113,4 +120,4 @@ def _column(
 
 
 def _kind(method: str) -> str:
-    return "reference" if method in UNTRAINED else "ours" if method in OURS else ""
+    return "reference" if method in RULES else "ours" if method in OURS else ""
