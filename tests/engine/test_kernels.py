@@ -103,7 +103,7 @@ def test_the_cache_notices_an_edit_to_a_callee(tmp_path, line, use):
     [
         "numba.core.caching.FunctionCache.__init__ = None",
         "numba.core.caching.IndexDataCacheFile.load = None",
-        "del numba.core.cpu.CPUTargetOptions._nrt",
+        "del numba.core.cpu.CPUTargetOptions.__base__._nrt",
     ],
 )
 def test_kernels_still_run_if_numbas_private_interface_changes(tmp_path, change):
