@@ -27,6 +27,14 @@ def test_recommendations_are_those_of_one_machine(run, scheduler, name, monkeypa
     assert Path("here.csv").read_bytes() == Path("there.csv").read_bytes()
 
 
+def test_features_are_those_of_one_machine(run, scheduler, monkeypatch):
+    monkeypatch.setattr("tne_numba.store.feature_table._ROWS_A_FRAME", 64)
+    network().to_csv("events.csv", index=False)
+    run("features", "events.csv", "-o", "here.csv")
+    run("features", "events.csv", "-o", "there.csv", "--scheduler", scheduler)
+    assert Path("here.csv").read_bytes() == Path("there.csv").read_bytes()
+
+
 def test_a_dead_workers_chunks_are_run_again_and_each_worker_loads_once(scheduler, tmp_path):
     class Shared:
         def __getstate__(self):

@@ -73,6 +73,33 @@ def test_a_retried_batch_counts_once(run, saved, model, options):
     assert count() == 49
 
 
+def fit_and_later(run, name, *options):
+    """Fits m.npz to a sample's first file, and returns its second."""
+    first, second = sorted((CLEAN.parent / "updates").glob(f"{name}-*"))
+    run("embed", first, "--save", "m.npz", *options, *QUICK)
+    return second
+
+
+def test_an_update_is_read_with_the_columns_of_the_fit(run):
+    run("update", "m.npz", fit_and_later(run, "columns", "--columns", "target,source,time"))
+    assert tne.load("m.npz").events_.to_frame().iloc[-1, :2].tolist() == ["d", "a"]
+
+
+@pytest.mark.parametrize("name", ["floats", "mail"])
+def test_another_spelling_in_an_update_adds_no_node(run, name):
+    run("update", "m.npz", fit_and_later(run, name))
+    assert len(tne.load("m.npz").nodes_) == 3
+
+
+def test_an_overlapping_export_counts_once(run):
+    run("update", "m.npz", fit_and_later(run, "overlap"))
+    assert count() == 4
+
+
+def test_a_batch_in_another_unit_of_time_is_refused(run, mistake):
+    assert "milliseconds" in mistake("update", "m.npz", fit_and_later(run, "milliseconds"))
+
+
 def test_an_updates_options_last_for_that_update(run, saved):
     before = saved().get_params()
     run("update", "m.npz", "0.csv", "--epochs", 7, "--seed", 3, "--threads", 2)
