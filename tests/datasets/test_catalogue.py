@@ -39,7 +39,8 @@ def test_each_set_has_its_published_size(name, real_data, monkeypatch):
     assert (events.n_nodes, events.weights().sum()) == (n_nodes, n_interactions)
     assert events.nodes.dtype == "int64"
     assert (events.clock.steps is not None) == (events.weight is not None) == stepped
-    assert events.directed != (stepped or name in ("dblp", "workplace-2013"))
+    sorted_ends = name in ("dblp", "workplace-2013", "highschool-2012", "hospital")
+    assert events.directed != (stepped or sorted_ends)
     if n_classes:
         assert data.labels.nunique() == n_classes
         assert sorted(data.labels.index) == sorted(events.nodes)

@@ -55,6 +55,18 @@ def test_sorted_ends_are_no_direction(ids):
     assert as_events(frame).directed
 
 
+@pytest.mark.parametrize(("n_reversed", "directed"), [(10, False), (100, True)])
+def test_a_long_file_of_sorted_ends_may_have_a_few_exceptions(n_reversed, directed):
+    ends = np.tile(PAIRS, (12, 1))
+    ends[:n_reversed] = ends[:n_reversed, ::-1].copy()
+    assert as_events(np.c_[ends, range(len(ends))]).directed == directed
+
+
+def test_rare_refunds_to_customers_keep_their_direction():
+    payments = [(i % 100, 100 + i % 7, i) for i in range(2000)]
+    assert as_events([*payments, (100, 1, 5), (101, 2, 6)]).directed
+
+
 def test_an_upper_triangle_is_undirected():
     assert not as_events([np.triu(np.ones((14, 14)))]).directed
 

@@ -44,7 +44,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     direction = group.add_mutually_exclusive_group()
     direction.add_argument("--undirected", action="store_true", help="a to b is the same as b to a")
     direction.add_argument(
-        "--directed", action="store_true", help="keep the direction even if source < target always"
+        "--directed", action="store_true", help="keep the direction even if the lower id is first"
     )
     group.add_argument(
         "--bipartite",

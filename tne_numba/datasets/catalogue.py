@@ -117,7 +117,7 @@ CATALOGUE = {
     "workplace-2013": Entry(
         "contacts in an office building, with five departments",
         "SocioPatterns (Génois et al. 2015)",
-        formats.edge_list("time,source,target", directed=False),
+        formats.edge_list("time,source,target"),
         formats.label_list,
         licence="CC0",
     ),
@@ -155,7 +155,7 @@ def load(name: str) -> Dataset:
     """A public data set, from the cache or else downloaded into it. Print it to see its credit.
 
     Ids are whole numbers. Event lists come as a plain frame of source, target and time would:
-    unweighted, with their self-loops, and directed unless every row has source < target.
+    unweighted, with their self-loops, and directed unless each pair's ids are sorted.
     ia-facebook and academic come in steps, weighted and undirected.
     """
     files = fetch(name)

@@ -180,7 +180,7 @@ def _declared_direction(rows: Rows, options: Options) -> bool | None:
 def _finished(events: Events, directed: bool | None, options: Options) -> Events:
     """The events with their direction, in canonical order, as more of any earlier ones."""
     if directed is None and options.like is None and ends_are_sorted(events):
-        note = "every row has source < target, which is no direction (--directed overrides)"
+        note = "the lower id comes first, which is no direction (--directed overrides)"
         events, directed = replace(events, notes=(*events.notes, note)), False
     events = replace(events, directed=directed is not False).canonical(copy=False)
     return events if options.like is None else options.like.conform(events)

@@ -14,7 +14,8 @@ from tne_numba.graph.ids import id_texts
 from tne_numba.graph.order import chunks, occurs
 from tne_numba.io.columns.header import count_sides
 
-_MANY_PAIRS = 50
+_MANY_PAIRS, _MANY_ROWS = 50, 1000
+_FEW_EXCEPTIONS = 0.02  # SocioPatterns' sorted contacts have up to 0.9%
 
 
 def is_bipartite(events: Events, names: Sequence[object]) -> bool:
@@ -33,32 +34,37 @@ def is_bipartite(events: Events, names: Sequence[object]) -> bool:
 
 
 def ends_are_sorted(events: Events) -> bool:
-    """Whether many rows of a one-sided network all have source <= target, as numbers or as text."""
-    if events.is_target is not None or len(events) < _MANY_PAIRS:
+    """Whether the writer of a one-sided network put the lower id of each pair first.
+
+    That takes many pairs and no exception. A long file may have a few exceptions, if most nodes are
+    at both ends: else the low ids may be customers, and the high ones shops that seldom pay.
+    """
+    step = len(events) // 2000 + 1  # nearly every directed network fails on this sample
+    pairs = np.unique([events.source[::step], events.target[::step]], axis=1)
+    pairs = pairs[:, pairs[0] != pairs[1]]
+    if events.is_target is not None or pairs.shape[1] < _MANY_PAIRS:
         return False
-    start = slice(1000)  # nearly every directed network fails here, before all ids are sorted
-    ends = np.concatenate([events.source[start], events.target[start]])
-    if not _in_order(events.nodes[ends], *np.split(np.arange(len(ends)), 2)):
+    rows, ends = np.unique(pairs.ravel(), return_inverse=True)
+    if _share_unsorted(events.nodes[rows], *ends.reshape(2, -1)) > 0.1:
         return False
-    if not (_in_order(events.nodes, events.source, events.target) and _at_both_ends(events).any()):
-        return False
-    pairs: set[int] = set()
-    for chunk in chunks(len(events)):
-        source, target = events.source[chunk].astype(np.int64), events.target[chunk]
-        pairs.update(pd.unique((source << 32 | target)[source != target])[: 2 * _MANY_PAIRS])
-        if len(pairs) >= _MANY_PAIRS:
-            return True
-    return False
+    unsorted = _share_unsorted(events.nodes, events.source, events.target)
+    at_both = _at_both_ends(events).mean()
+    if not unsorted:
+        return bool(at_both)
+    return bool(len(events) >= _MANY_ROWS and unsorted <= _FEW_EXCEPTIONS and at_both > 0.5)
 
 
-def _in_order(ids: np.ndarray, source: np.ndarray, target: np.ndarray) -> bool:
+def _share_unsorted(ids: np.ndarray, source: np.ndarray, target: np.ndarray) -> float:
+    """Among rows with two different ends, the share with source > target, as numbers or as text."""
     texts = np.array(id_texts(ids), dtype=object)
     numbers = pd.to_numeric(texts, errors="coerce")
+    counts = []
     for keys in [texts] if pd.isna(numbers).any() else [numbers, texts]:
         rank = pd.factorize(keys, sort=True)[0]
-        if all((rank[source[c]] <= rank[target[c]]).all() for c in chunks(len(source))):
-            return True
-    return False
+        counts.append(sum(np.sum(rank[source[c]] > rank[target[c]]) for c in chunks(len(source))))
+        if not counts[-1]:
+            break
+    return float(min(counts) / np.sum(source != target))
 
 
 def _at_both_ends(events: Events) -> np.ndarray:

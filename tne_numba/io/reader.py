@@ -39,7 +39,7 @@ def read_events(
         columns: Roles in file order ("source,target,_,time"), or by the header's names
             ("source=from,time=sent", or a dictionary). By default the header or the data tell.
         encoding: The text's encoding; UTF-8 by default.
-        directed: By default events are directed unless every row has source < target, and
+        directed: By default events are directed unless each pair's ids are sorted, and
             snapshots are unless they are symmetric.
         bipartite: Keep sources and targets apart even where they share an id. By default, if
             the header names two kinds of node, such as users and items.
