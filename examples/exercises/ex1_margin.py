@@ -20,9 +20,9 @@ def loss(u, b):
 
 
 def gradients(u, b):
-    du, db = np.zeros_like(u), 0.0
+    grad_u, grad_b = np.zeros_like(u), 0.0
     # TODO
-    return du, db
+    return grad_u, grad_b
 
 
 def check(gradients):

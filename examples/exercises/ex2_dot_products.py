@@ -5,7 +5,7 @@ Score a pair by its dot product, and set each edge against several negatives:
     λ(x,y) = u_x · u_y        L = Σ_samples ( −log σ(λ(x,y)) − Σ_k log σ(−λ(x,n_k)) )
 
 Find ∂L/∂u. It is no spring: which way does u_x move? Mind that a node can be drawn twice, and
-that NumPy's `du[[3, 3]] += ...` adds only once.
+that NumPy's `grad_u[[3, 3]] += ...` adds only once.
 """
 
 import numpy as np
@@ -23,9 +23,9 @@ def loss(u):
 
 
 def gradients(u):
-    du = np.zeros_like(u)
+    grad_u = np.zeros_like(u)
     # TODO
-    return du
+    return grad_u
 
 
 def check(gradients):

@@ -5,7 +5,7 @@ node has its own ρ and its own events, of ages Δ:
 
     δ = log(1 + e^ρ)        S = Σ_i (1 + Δ_i)^−δ        L = −log σ(δ_x·S_x · δ_y·S_y)
 
-Find ∂L/∂ρ. Hints: a^−δ = exp(−δ·log a); you have met the slope of softplus under another name;
+Find ∂L/∂ρ. Hints: a^−δ = exp(−δ·log a); you have met the derivative of softplus under another name;
 and δ reaches L by two paths.
 """
 
@@ -23,9 +23,9 @@ def loss(rho):
 
 
 def gradients(rho):
-    drho = np.zeros_like(rho)
+    grad_rho = np.zeros_like(rho)
     # TODO
-    return drho
+    return grad_rho
 
 
 def check(gradients):

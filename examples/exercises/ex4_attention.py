@@ -20,10 +20,10 @@ def d(u, i, j):
     return np.sum((u[i] - u[j]) ** 2)
 
 
-def spring(du, u, i, j, dl_dd):
-    """Add to `du` the gradient that flows through d(i,j)."""
-    du[i] += 2 * dl_dd * (u[i] - u[j])
-    du[j] -= 2 * dl_dd * (u[i] - u[j])
+def spring(grad_u, u, i, j, grad_d):
+    """Add to `grad_u` the gradient that flows through d(i,j)."""
+    grad_u[i] += 2 * grad_d * (u[i] - u[j])
+    grad_u[j] -= 2 * grad_d * (u[i] - u[j])
 
 
 def loss(u):
@@ -32,9 +32,9 @@ def loss(u):
 
 
 def gradients(u):
-    du = np.zeros_like(u)
+    grad_u = np.zeros_like(u)
     # TODO
-    return du
+    return grad_u
 
 
 def check(gradients):

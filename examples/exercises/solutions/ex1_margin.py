@@ -5,14 +5,14 @@ from ex1_margin import check, n, sigma, x, y
 
 
 def gradients(u, b):
-    du, db = np.zeros_like(u), 0.0
+    grad_u, grad_b = np.zeros_like(u), 0.0
     for other, truth in ((y, 1), (n, 0)):
         gap = u[x] - u[other]
         g = sigma(b - gap @ gap) - truth
-        du[x] -= 2 * g * gap
-        du[other] += 2 * g * gap
-        db += g
-    return du, db
+        grad_u[x] -= 2 * g * gap
+        grad_u[other] += 2 * g * gap
+        grad_b += g
+    return grad_u, grad_b
 
 
 if __name__ == "__main__":

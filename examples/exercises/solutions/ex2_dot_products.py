@@ -5,13 +5,13 @@ from ex2_dot_products import SAMPLES, check, sigma
 
 
 def gradients(u):
-    du = np.zeros_like(u)
+    grad_u = np.zeros_like(u)
     for x, y, negatives in SAMPLES:
         for other, truth in [(y, 1), *((n, 0) for n in negatives)]:
             g = sigma(u[x] @ u[other]) - truth
-            du[x] += g * u[other]
-            du[other] += g * u[x]
-    return du
+            grad_u[x] += g * u[other]
+            grad_u[other] += g * u[x]
+    return grad_u
 
 
 if __name__ == "__main__":

@@ -13,15 +13,15 @@ def gradients(u):
     w = softmax([-d(u, x, h) for h in PARTNERS])
     to_y = np.array([d(u, h, y) for h in PARTNERS])
     g = sigma(-d(u, x, y) - w @ to_y) - 1
-    dw = -g * to_y
-    ds = w * (dw - w @ dw)
+    grad_w = -g * to_y
+    grad_s = w * (grad_w - w @ grad_w)
 
-    du = np.zeros_like(u)
-    spring(du, u, x, y, -g)
+    grad_u = np.zeros_like(u)
+    spring(grad_u, u, x, y, -g)
     for k, h in enumerate(PARTNERS):
-        spring(du, u, h, y, -g * w[k])
-        spring(du, u, x, h, -ds[k])
-    return du
+        spring(grad_u, u, h, y, -g * w[k])
+        spring(grad_u, u, x, h, -grad_s[k])
+    return grad_u
 
 
 if __name__ == "__main__":

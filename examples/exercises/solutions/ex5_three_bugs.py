@@ -10,19 +10,19 @@ from ex5_three_bugs import GAMMA, TIES, XI, check, direction, i, j, p, q, sigma
 
 
 def gradients(u, theta):
-    du, dtheta = np.zeros_like(u), np.zeros_like(theta)
+    grad_u, grad_theta = np.zeros_like(u), np.zeros_like(theta)
     stays_open = np.prod([1 - sigma(theta @ direction(u, k)) for k in TIES])
     for k, (c_i, c_j) in TIES.items():
-        dl_dx = -stays_open / (1 - stays_open) * sigma(theta @ direction(u, k))  # 1
-        dtheta += dl_dx * direction(u, k)
-        du[i] -= dl_dx * c_i * theta
-        du[j] -= dl_dx * c_j * theta
-        du[k] += dl_dx * (c_i + c_j) * theta  # 3
+        grad_x = -stays_open / (1 - stays_open) * sigma(theta @ direction(u, k))  # 1
+        grad_theta += grad_x * direction(u, k)
+        grad_u[i] -= grad_x * c_i * theta
+        grad_u[j] -= grad_x * c_j * theta
+        grad_u[k] += grad_x * (c_i + c_j) * theta  # 3
     gap = u[p] - u[q]
     if GAMMA - XI * gap @ gap > 0:
-        du[p] -= 2 * XI * gap  # 2
-        du[q] = -du[p]
-    return du, dtheta
+        grad_u[p] -= 2 * XI * gap  # 2
+        grad_u[q] = -grad_u[p]
+    return grad_u, grad_theta
 
 
 if __name__ == "__main__":
