@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import tne_numba as tne
-from benchmarks.tools import in_child, seconds, table
+from benchmarks.tools import duration, in_child, table
 from tne_numba.cli import main
+from tne_numba.cli.interrupt import GRACE_SECONDS
 from tne_numba.evaluation.nodes import node_classification
 
 N_NODES, N_EVENTS, N_COMMUNITIES = 2_000_000, 50_000_000, 20
-HEADER = ["Job", "Minutes", "Peak GB", f"Macro-F1 on {N_COMMUNITIES} communities"]
+HEADER = ["Job", "Minutes", "Peak GB", "Slowest Ctrl-C", f"Macro-F1 on {N_COMMUNITIES} communities"]
 
 
 def write_network(folder: str, n_nodes: int, n_events: int) -> None:
@@ -27,12 +31,21 @@ def write_network(folder: str, n_nodes: int, n_events: int) -> None:
     data.labels.sample(20_000, random_state=0).to_pickle(f"{folder}/labels.pickle")
 
 
-def command(*words: str) -> float:
-    """Seconds of a `tne` command, which must succeed."""
-    status: list[int] = []
-    taken = seconds(lambda: status.append(main([*words, "--quiet"])))
-    assert status == [0]
-    return taken
+def command(*words: str) -> tuple[float, float]:
+    """Seconds of a `tne` command, which must succeed, and the longest that Ctrl-C could take.
+
+    That is the longest time for which no thread got the GIL, and then the watchdog's own wait.
+    """
+    ticks, done = [time.perf_counter()], threading.Event()
+
+    def tick() -> None:
+        while not done.wait(0.05):
+            ticks.append(time.perf_counter())
+
+    threading.Thread(target=tick, daemon=True).start()
+    assert main([*words, "--quiet"]) == 0
+    done.set()
+    return time.perf_counter() - ticks[0], np.diff(ticks).max() + GRACE_SECONDS
 
 
 def score(path: str) -> float:
@@ -46,10 +59,12 @@ def jobs(folder: str) -> Iterator[tuple[str, ...]]:
     for name in ("mtne", "bidne", "forecaster"):
         verb = "recommend" if name == "forecaster" else "embed"
         words = verb, events, "--model", name, "-o", f"{folder}/out.parquet", "--save", saved
-        time, peak = in_child(command, *words)
+        (taken, wait), peak = in_child(command, *words)
         f1 = f"{in_child(score, saved)[0]:.3f}" if verb == "embed" else ""
         Path(saved).unlink()
-        yield f"`tne {verb} --model {name}`", f"{time / 60:.1f}", f"{peak / 1000:.1f}", f1
+        cells = f"{taken / 60:.1f}", f"{peak / 1000:.1f}", duration(wait), f1
+        print(name, *cells, flush=True)
+        yield f"`tne {verb} --model {name}`", *cells
 
 
 def run(n_nodes: int = N_NODES, n_events: int = N_EVENTS) -> str:

@@ -15,7 +15,7 @@ import time
 
 from tne_numba.io.atomic import remove_drafts
 
-_GRACE_SECONDS = 0.4
+GRACE_SECONDS = 0.25
 _reported = threading.Event()
 
 
@@ -28,7 +28,7 @@ def stop_promptly_on_interrupt(status: int) -> None:
     def watch() -> None:
         while receiver.recv(1) != bytes([signal.SIGINT]):
             pass
-        time.sleep(_GRACE_SECONDS)
+        time.sleep(GRACE_SECONDS)
         remove_drafts()
         if not _reported.is_set():
             report_interruption()
