@@ -34,7 +34,7 @@ def scores(model: MTNE, classes: np.ndarray, share: float, seed: int) -> list[fl
     """Macro-F1 on the other nodes by vectors, diffusion and the classifier; then its estimate."""
     order = np.random.default_rng(seed).permutation(len(classes))
     known, rest = np.split(order, [round(share * len(classes))])
-    vectors, ids = scale(model.embedding_), model.nodes_
+    vectors, ids = scale(model.embedding_.astype(np.float64)), model.nodes_
     classifier = NodeClassifier(model).fit(ids[known], classes[known])
     guesses = (
         LogisticRegression(max_iter=1000)

@@ -101,3 +101,11 @@ def test_every_parameter_changes_the_result(network):
     settings = [{}, *({name: value} for name, value in CHANGES.items())]
     fits = [tne.MTNE(n_epochs=2).set_params(**change).fit(network.events) for change in settings]
     assert len({fit.embedding_.tobytes() for fit in fits}) == len(settings)
+
+
+def test_the_published_term_trains_every_sample_with_its_triads(network):
+    auto, none = (
+        tne.MTNE(n_epochs=2, triad_term="published", triad_dropout=share).fit(network.events)
+        for share in ("auto", 0)
+    )
+    assert auto.embedding_.tobytes() == none.embedding_.tobytes()

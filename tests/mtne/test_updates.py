@@ -6,6 +6,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import tne_numba as tne
+from tests.base.released.make import HERE
 from tne_numba.datasets import load, make_network
 from tne_numba.evaluation.nodes import node_classification
 
@@ -80,3 +81,9 @@ def test_an_update_goes_on_after_a_list_of_snapshots():
     steps = [tne.as_events(np.array([[0, 1, 0], [1, 2, 0]])).adjacency()] * 2
     model = tne.MTNE().fit(steps).partial_fit(steps, overlap="keep")
     assert model.events_.time.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+@pytest.mark.parametrize("name", ["mtne.dates", "mtne-paper.dates"])
+def test_a_file_from_before_triad_dropout_goes_on_without_it(name):
+    model = tne.load(HERE / "format-1" / f"{name}.npz")
+    assert model.triad_dropout == 0

@@ -10,6 +10,7 @@ from tne_numba.mtne.sampling import Samples
 from tne_numba.mtne.search import SAMPLE, X_LEG, Y_LEG, Search
 from tne_numba.mtne.triads import TYPE, TYPE_NAMES, TriadFinder, Triads
 
+TRIAD_DROPOUT = 0.85
 _FULL_HISTORY = 10_000_000  # events
 MAX_EPOCHS, MAX_UPDATE_EPOCHS = 1000, 200  # of training to convergence
 UPDATE_MULTIPLIER = 0.25  # of the "auto" learning rate: a fit's would undo what is learned

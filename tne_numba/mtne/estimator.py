@@ -41,6 +41,7 @@ class MTNE(IntensityModel, Updatable, Published):
         batch_size: Samples between two moves of the type weights.
         triad_term: "lifting", which raises the intensity, or "published", which lowers it.
         triad_dropout: The share of samples that are trained without their triads, for speed.
+            "auto" is 0.85, or 0 with the published term.
         open_triads_only: Whether a pair that has already met has no triads.
         lookback: How many of a node's latest events are searched for triads.
         max_repeats: How many of a leg's latest events count.
@@ -70,7 +71,7 @@ class MTNE(IntensityModel, Updatable, Published):
         "max_triads": whole(0, 1000),
         "learning_rate": either(POSITIVE, one_of("auto")),
         "triad_term": one_of("lifting", "published"),
-        "triad_dropout": number(0, 0.99),
+        "triad_dropout": either(number(0, 0.99), one_of("auto")),
         "tol": either(POSITIVE, one_of(None)),
         "open_triads_only": FLAG,
         "lookback": whole(1),
@@ -92,7 +93,7 @@ class MTNE(IntensityModel, Updatable, Published):
         learning_rate: float | str = "auto",
         batch_size: int = 8192,
         triad_term: str = "lifting",
-        triad_dropout: float = 0.85,
+        triad_dropout: float | str = "auto",
         open_triads_only: bool = False,
         lookback: int = 32,
         max_repeats: int = 4,
@@ -130,7 +131,6 @@ class MTNE(IntensityModel, Updatable, Published):
             "learning_rate": 0.003,
             "batch_size": 1000,
             "triad_term": "published",
-            "triad_dropout": 0.0,
             "lookback": 1024,
             "max_repeats": 16,
             "anneal": False,
@@ -212,6 +212,11 @@ class MTNE(IntensityModel, Updatable, Published):
         """Whether the motif is the four-node path, as by default on a bipartite network."""
         return self.triad_term == "lifting" and self._sides() is not None
 
+    def _triad_dropout(self) -> float:
+        if self.triad_dropout == "auto":
+            return defaults.TRIAD_DROPOUT if self.triad_term == "lifting" else 0.0
+        return float(self.triad_dropout)
+
     def _settings(self, update: bool) -> training.Settings:
         n_nodes, n_samples = self.events_.n_nodes, 2 * len(self.events_)
         n_epochs, learning_rate = self.n_epochs, self.learning_rate
@@ -234,7 +239,7 @@ class MTNE(IntensityModel, Updatable, Published):
             batch_size=self.batch_size,
             lifting=self.triad_term == "lifting",
             paths=self._has_paths(),
-            triad_dropout=self.triad_dropout,
+            triad_dropout=self._triad_dropout(),
             search=Search(*limits, bool(self.open_triads_only)),
             init_passes=self.init_passes,
             smoothing=self.smoothing,
@@ -243,7 +248,7 @@ class MTNE(IntensityModel, Updatable, Published):
     def _memory(self, events: Events) -> int:
         """Two copies of the vectors, and the larger of training's arrays and the adjacency."""
         n = len(events)
-        in_history = defaults.history_size(n, self.triad_dropout)
+        in_history = defaults.history_size(n, self._triad_dropout())
         per_node = 8 * (self.n_components + 15) + 250
         batch = min(self.batch_size, 2 * n) * (self.n_negatives + 1) * (8 + 100 * self.max_triads)
         return per_node * events.n_nodes + max(24 * n + 50 * in_history, 40 * n) + min(batch, 10**9)
@@ -258,6 +263,8 @@ class MTNE(IntensityModel, Updatable, Published):
 
     def _restore(self, saved: Saved) -> None:
         super()._restore(saved)
+        if saved.version == 1:  # every sample was trained with its triads, and updates go on so
+            self.triad_dropout = 0.0
         n = self.events_.n_nodes
         self._learned = learned = training.State(
             vectors=saved.array("unsmoothed", np.float32, (n, self.n_components)),

@@ -1,4 +1,4 @@
-"""MTNE's loss and its gradients. Derived in docs/gradients/mtne.md, with the same symbols.
+"""MTNE's loss and its gradients. Symbols and steps are those of docs/gradients/mtne.md.
 
     L        = −log σ(λ(x,y,t)) − Σ_k log σ(−λ(x,n_k,t))
     λ(x,y,t) = −d(x,y) + Σ_m a[type(x,m,y)] · T(x,m,y,t)
@@ -99,7 +99,7 @@ def forward(
     x, candidates, table = samples.source[i], samples.candidates, triads.table
     width = candidates.shape[1]
 
-    for k in range(width):
+    for k in range(width):  # the base rate; a candidate of −1 is none
         if candidates[i, k] >= 0:
             intensity[k] = -distance(u, x, u, candidates[i, k])
 
@@ -116,19 +116,19 @@ def forward(
         term = eta_x * eta_y if lifting else eta_x + eta_y
         intensity[k] += lift[table[j, TYPE]] * term
 
-        dt_deta_x = eta_y if lifting else ONE
+        dt_deta_x = eta_y if lifting else ONE  # step 3
         dt_deta_y = eta_x if lifting else ONE
         triad[j, T] = term
         triad[j, DT_DD_X], triad[j, DT_DRHO_X] = dt_deta_x * deta_dd_x, dt_deta_x * deta_drho_x
         triad[j, DT_DD_Y], triad[j, DT_DRHO_Y] = dt_deta_y * deta_dd_y, dt_deta_y * deta_drho_y
 
-    likelihood = 1.0
+    likelihood = 1.0  # L = −log Π p, which takes one logarithm
     for k in range(width):
         if candidates[i, k] >= 0:
             sign = ONE if k == 0 else -ONE
             p = sigmoid(sign * intensity[k])
             likelihood *= p
-            g[k] = samples.weight[i] * sign * (p - ONE)  # σ(λ) − 1 for the target, else σ(λ)
+            g[k] = samples.weight[i] * sign * (p - ONE)  # step 1: σ(λ) − 1, or σ(λ)
     return -samples.weight[i] * math.log(likelihood + 1e-300)
 
 
@@ -159,13 +159,13 @@ def backward(
     for j in range(triads.indptr[i], triads.indptr[i + 1]):
         k = table[j, CANDIDATE]
         y = candidates[i, k]
-        grad_lift[table[j, TYPE]] += g[k] * triad[j, T]
+        grad_lift[table[j, TYPE]] += g[k] * triad[j, T]  # step 2
         step = learning_rate * g[k] * lift[table[j, TYPE]]  # learning rate · ∂L/∂T
-        spring_x = clip(TWO * step * triad[j, DT_DD_X], HALF)
+        spring_x = clip(TWO * step * triad[j, DT_DD_X], HALF)  # step 6
         spring_y = clip(TWO * step * triad[j, DT_DD_Y], HALF)
         pull_deferred(u, deferred, x, table[j, X_MIDDLE], table[j, X_LEG], spring_x)
         pull_deferred(u, deferred, y, table[j, Y_MIDDLE], table[j, Y_LEG], spring_y)
-        step_x = clip(decay_multiplier * step * triad[j, DT_DRHO_X], HALF)
+        step_x = clip(decay_multiplier * step * triad[j, DT_DRHO_X], HALF)  # step 7
         step_y = clip(decay_multiplier * step * triad[j, DT_DRHO_Y], HALF)
         log_decay[x] = clip(log_decay[x] - step_x, LOG_DECAY_LIMIT)
         log_decay[y] = clip(log_decay[y] - step_y, LOG_DECAY_LIMIT)

@@ -59,7 +59,8 @@ class MTNEObjective(Objective):
         rates = real(learning_rate), real(decay_multiplier(lift, self.lifting))
         loss = sgd_step(samples, triads, params, self.deferred, out, grad_lift, *rates)
         move = learning_rate * self.score_multiplier * lift_backward(lift, grad_lift, self.lifting)
-        np.minimum(shared - np.minimum(np.maximum(move, -0.5), 0.5), SCORE_LIMIT, out=shared)
+        shared -= move.clip(-0.5, 0.5)
+        np.minimum(shared, SCORE_LIMIT, out=shared)
         return loss
 
     def end_epoch(self, workers: Workers) -> None:
