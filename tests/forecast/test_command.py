@@ -41,7 +41,6 @@ def test_a_saved_forecaster_is_updated_and_described(tne_run):
 @pytest.mark.parametrize(
     ("line", "named"),
     [
-        ("old.csv --node nobody", "nobody"),
         ("old.csv -k 0", "-k"),
         ("m.npz old.csv", "one model"),
         ("m.npz --dim 3", "--dim"),

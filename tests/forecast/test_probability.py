@@ -23,7 +23,8 @@ def test_poisson_pairs_get_their_true_probabilities(model, days):
     x = np.arange(len(RATES))
     error = model.predict_proba(x, x + 1, within=f"{days}D") - (1 - np.exp(-RATES * days))
     assert np.abs(error.reshape(3, -1).mean(axis=1)).max() < 0.08
-    assert model.predict_proba(x + 1, x, within=f"{days}D").mean() < 0.03
+    for never in ((x + 1, x), (x, (x + 30) % 60)):  # the reverse, and pairs that have not met
+        assert model.predict_proba(*never, within=f"{days}D").mean() < 0.03
 
 
 def test_the_chance_grows_with_the_span_however_that_is_written(model):

@@ -197,9 +197,9 @@ class EventIndex:
     def _entries(self, lines: np.ndarray, line: np.ndarray, time: Any) -> Ranges:
         if time is not None:
             return before_all(self.timelines.time, lines, line, time)
-        found = lines.take(line, axis=0, mode="clip")
+        found = lines.take(line, axis=0, mode="clip") * (line >= 0)[:, None]
         start = found[:, START].astype(np.int64)
-        return start, start + found[:, SIZE] * (line >= 0)
+        return start, start + found[:, SIZE]
 
 
 def _first_of_each(number: np.ndarray, n_known: int) -> np.ndarray:
