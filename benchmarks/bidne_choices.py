@@ -1,17 +1,20 @@
-"""What each difference between `BiDNE()` and `BiDNE.paper()` is worth: the tables of docs/bidne.md.
+"""The tables of docs/bidne.md: what each choice is worth, convergence, and the look ahead.
 
-python benchmarks/bidne_choices.py changed|choices [DATA SET ...]
+python benchmarks/bidne_choices.py choices|convergence|outlook [DATA SET ...]
 """
 
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tne_numba import BiDNE, datasets
+from tne_numba.evaluation import next_snapshot, pairs
 from tne_numba.evaluation.snapshots import SnapshotTasks
+from tne_numba.evaluation.steps import Steps
 
 CHOICES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -56,12 +59,45 @@ def header(*cells: str) -> None:
     print("|---" * len(cells) + "|")
 
 
-def changed(names: list[str]) -> None:
-    header("Data set", "Changed-link reconstruction", "Changed-link prediction")
-    wanted = ("changed-reconstruction", "changed-prediction")
-    for name in names or ["academic"]:
-        found = tasks(name).as_published(BiDNE.paper(), tasks=wanted)
-        row(name, *(f"{score['f1']:.3f}" for score in found.values()))
+def convergence(names: list[str]) -> None:
+    """`paper()` as its rule on the loss stops it, beside four times as many epochs."""
+    header("Data set", "Epochs", "Last loss", "Reconstruction F1", "Changed-link prediction F1")
+    for name in names or ["fb-messages", "ia-retweet-pol"]:
+        task, model, runs = tasks(name), BiDNE.paper(), []
+        for _ in range(2):
+            fitted = task.steps.fit_head(model, len(task.steps))
+            wanted = ("reconstruction", "changed-prediction")
+            scores = task.as_published(task.steps.features(fitted), tasks=wanted).values()
+            figures = fitted.loss_curve_[-1], *(score["f1"] for score in scores)
+            runs.append([str(len(fitted.loss_curve_)), *(f"{x:.3f}" for x in figures)])
+            model.set_params(n_epochs=4 * len(fitted.loss_curve_))
+        row(name, *map(" → ".join, zip(*runs, strict=True)))
+
+
+def outlook_scores(steps: Steps) -> list[float]:
+    """One fit serves every step, since a causal model's answer reads nothing after it."""
+    model = steps.fit_head(BiDNE(), len(steps) - 1)
+
+    def proba(a: int, keys: np.ndarray, raw: bool) -> np.ndarray:
+        return model.closure_proba(*(steps.events.nodes[end] for end in pairs.ends(keys)), a, raw)
+
+    closure = [partial(proba, raw=raw) for raw in (False, True)]
+    closure += [partial(next_snapshot.adamic_adar, steps, cumulative=c) for c in (False, True)]
+    growth = [partial(model.forecast_growth, raw=raw) for raw in (False, True)]
+    return [
+        *(next_snapshot.closure(score, steps)["auc"] for score in closure),
+        *(
+            next_snapshot.growth(f, steps)["relative_error"]
+            for f in [*growth, steps.new_pairs.item]
+        ),
+    ]
+
+
+def outlook(names: list[str]) -> None:
+    closure = "Closure AUC", "raw", "Adamic-Adar", "Adamic-Adar, all snapshots"
+    header("Data set", *closure, "Growth error", "raw", "Same as last time")
+    for name in names or ["academic", "ia-facebook", "ia-retweet-pol", "dblp", "enron", "school"]:
+        row(name, *(f"{score:.2f}" for score in outlook_scores(tasks(name).steps)))
 
 
 def choices(names: list[str]) -> None:
@@ -73,7 +109,7 @@ def choices(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (changed, choices)}
+    tables = {table.__name__: table for table in (choices, convergence, outlook)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("names", nargs="*", metavar="DATA SET")

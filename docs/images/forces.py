@@ -112,12 +112,12 @@ def bidne():
         closure.plot(*u[[i, j]].T, color=MUTED, linestyle=":", linewidth=1)
         word = "closes" if closes else "stays open"
         closure.text(*(u[i] + u[j]) / 2, word, backgroundcolor="white", **LABEL)
-    for point, grad in zip(u, page["du_closure"], strict=True):
+    for point, grad in zip(u, page["grad_u_closure"], strict=True):
         arrow(closure, point, -titles[closure][1] * grad, INK, 1.4)
     arrow(closure, np.array([-1.1, -1.2]), 0.7 * page["theta"], MUTED, 1)
     closure.text(-0.65, -0.9, "every force\nlies along θ", **LABEL)
 
-    springs = dict(zip(edges, page["dl_dd"], strict=True))
+    springs = dict(zip(edges, page["grad_d_growth"], strict=True))
     draw_springs(growth, u, springs, titles[growth][1], digits=3)
     return figure
 

@@ -55,7 +55,7 @@ class Growth:
         return np.column_stack([ones, np.log(self.nodes[steps] - 1), -np.log(steps + 1)])
 
     def residuals(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """ρ, and ∂ρ/∂ log Δe′. In the logarithm, a step with no new edge counts as half of one."""
+        """ρ, and v = ∂ρ/∂ log Δe′. In the logarithm, a step with no new edge counts as ½."""
         fitted, real = self.fitted(steps), self.real[steps]
         if self.logarithmic:
             return np.log(fitted / np.maximum(real, 0.5)), np.ones(len(steps))
@@ -63,11 +63,11 @@ class Growth:
         return (fitted - real) / scale, fitted / scale
 
     def edge_gradient(self, step: int) -> tuple[float, float]:
-        """The step's loss ρ², and ∂(m·ρ²)/∂σ(−d) = 2ρ · ∂ρ/∂ log Δe′ / s for each of its edges."""
+        """The step's loss ρ², and ∂(m·ρ²)/∂σ(−d) = 2ρ·v / s for each of its edges."""
         if not self.affinity[step]:
             return 0.0, 0.0
-        (rho,), (slope,) = self.residuals(np.array([step]))
-        return rho**2, 2 * rho * slope / self.affinity[step]
+        (rho,), (v,) = self.residuals(np.array([step]))
+        return rho**2, 2 * rho * v / self.affinity[step]
 
     def gradient(self) -> tuple[np.ndarray, np.ndarray]:
         """The gradient of Σρ² + κ·((ω − 1)² + (ε − 1)²) in (log φ, ω, ε), and its curvature.
@@ -75,8 +75,8 @@ class Growth:
         With J = ∂ρ/∂(log φ, ω, ε), the sum's share of them is 2·Jᵀρ and 2·JᵀJ.
         """
         steps = self.reached()
-        rho, slope = self.residuals(steps)
-        jacobian = slope[:, None] * self.features(steps)
+        rho, v = self.residuals(steps)
+        jacobian = v[:, None] * self.features(steps)
         gradient = np.einsum("ai,a", jacobian, rho) + _PRIOR * (self.law - START)
         return 2 * gradient, 2 * (np.einsum("ai,aj", jacobian, jacobian) + np.diag(_PRIOR))
 
@@ -85,7 +85,7 @@ class Growth:
         steps = self.reached()
         if not len(steps):
             return
-        if not self.logarithmic:  # far from the data its slope vanishes, so first match the total
+        if not self.logarithmic:  # far from the data v vanishes, so first match the total
             total = max(self.real[steps].sum(), 0.5)
             self.law = self.law + np.array([np.log(total / self.fitted(steps).sum()), 0, 0])
         gradient, curvature = self.gradient()

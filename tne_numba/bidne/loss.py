@@ -3,7 +3,8 @@
     L = Σ_snapshots (L_c + β0·L_t + β1·L_m)        d(i,j) = ‖u_i − u_j‖²
 
 `grad_x` is ∂L/∂x. A term that reads the vectors only through d is a spring: its SGD step moves
-the two ends together by the share 2 · learning rate · grad_d of their gap.
+the two ends together by the share 2 · learning rate · grad_d of their gap. The loop that calls
+`linked_step` and `unlinked_step` for each sample is `sgd_step` in objective.py.
 """
 
 from __future__ import annotations
@@ -60,7 +61,11 @@ def linked_step(
     grad_affinity: float,
     learning_rate: float,
 ) -> float:
-    """An SGD step on a linked pair; returns its hinge loss. The growth law adds to its grad_d."""
+    """An SGD step on the linked `pair` (i, j); returns its hinge loss.
+
+    The growth law pulls on the same edge, so its grad_d is added: `grad_affinity`, which is
+    ∂L/∂σ(−d), times the derivative of `affinity` below.
+    """
     d = distance(u, i, u, j)
     xi = influence(term.community, i, j, term.alpha)
     loss, grad_d = hinge(d, ONE, xi, term.scale * term.gamma)
@@ -117,9 +122,10 @@ def is_linked(term: Hinge, i: int, n: int) -> bool:
 #     x_k = θ · (c_i·(u_k − u_i) + c_j·(u_k − u_j))         c_i = ξ_ij · w_ik / deg_k
 #     L_t = −Σ_closes log(1 − Π_k (1 − σ(x_k))) − Σ_stays open Σ_k log(1 − σ(x_k))
 #
-# Forward: (u, θ) → z → x → q → L_t. Backward is the same way in reverse.
+# With z = θ·u, forward is (u, θ) → z → x → q → L_t, and backward the same in reverse.
 
 _MIN_CHANCE = 1e-200  # keeps the logarithm finite for a closure that was given no chance
+_MAX_GRAD_X = 2.0  # |grad_x| ≤ 1 while z stands still, but a pair's earlier triads move z
 
 
 class Triads(NamedTuple):
@@ -172,7 +178,7 @@ def closure_step(triads: Triads, z: np.ndarray, grad_z: np.ndarray, learning_rat
         loss, grad_q = noisy_or(q, triads.closes[pair])
         total += loss
         for t in range(first, last):
-            grad_x = clip(grad_q * sigmoid(logit(triads, t, z)), 2.0)
+            grad_x = clip(grad_q * sigmoid(logit(triads, t, z)), _MAX_GRAD_X)
             c_i, c_j = triads.c[t, 0], triads.c[t, 1]
             for role, dx_dz in enumerate((-c_i, -c_j, c_i + c_j)):
                 node = triads.nodes[t, role]
