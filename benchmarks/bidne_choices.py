@@ -96,7 +96,7 @@ def outlook_scores(steps: Steps) -> list[float]:
 def outlook(names: list[str]) -> None:
     closure = "Closure AUC", "raw", "Adamic-Adar", "Adamic-Adar, all snapshots"
     header("Data set", *closure, "Growth error", "raw", "Same as last time")
-    for name in names or ["academic", "ia-facebook", "ia-retweet-pol", "dblp", "enron", "school"]:
+    for name in names or ["academic", "ia-facebook", "ia-retweet-pol", "dblp", "enron"]:
         row(name, *(f"{score:.2f}" for score in outlook_scores(tasks(name).steps)))
 
 

@@ -78,12 +78,29 @@ def test_a_hub_lists_only_its_heaviest_neighbours(monkeypatch):
     assert i.min() > 300
 
 
+def growing_path(time, snapshots=None):
+    """A model of a network in which every event is a new edge."""
+    node = np.arange(len(time))
+    frame = pd.DataFrame({"source": node, "target": node + 1, "time": time})
+    return tne.BiDNE(snapshots, n_jobs=1).fit(frame)
+
+
 def test_growth_follows_a_steady_rise():
-    counts, times = np.rint(30 * 1.3 ** np.arange(9)).astype(int), np.arange(8)
-    time = np.repeat(times, counts[:-1])
-    frame = pd.DataFrame({"source": np.arange(len(time)), "target": np.arange(len(time)) + 1})
-    model = tne.BiDNE(n_jobs=1).fit(frame.assign(time=time))
+    counts = np.rint(30 * 1.3 ** np.arange(9)).astype(int)
+    model = growing_path(np.repeat(np.arange(8), counts[:-1]))
     assert model.forecast_growth() == pytest.approx(counts[-1], rel=0.05)
+
+
+def test_a_law_fitted_to_a_sudden_start_does_not_run_away():
+    model = growing_path(np.repeat([0, 1], [2, 600]))
+    assert model.forecast_growth(raw=True) > 10_000
+    assert 400 < model.forecast_growth() < 900
+
+
+def test_a_period_that_has_only_begun_does_not_lower_the_forecast():
+    model = growing_path(pd.date_range("2024-01-01", "2024-07-03", freq="6h"), "month")
+    assert model.growth_["real"].iloc[-1] == 9
+    assert model.forecast_growth() == pytest.approx(122, rel=0.1)
 
 
 @pytest.mark.parametrize("make", [tne.BiDNE, tne.BiDNE.paper])

@@ -16,6 +16,9 @@ from tne_numba.graph.snapshots import Snapshots
 
 _STEPS, _DECAY = 20, 0.85  # rules are judged on so many past steps, and older ones count less
 _SHARPNESS = 3  # a rule's weight falls with this power of its past error
+_RECENT = 7  # snapshots that tell what is usual
+_MAX_RATIO = 1.5  # by which a rule may leave the range of their counts
+_MIN_FINISHED = 0.8
 
 
 def law_forecast(
@@ -47,18 +50,33 @@ def blended_forecast(
     """A geometric mean of the law and three plain rules, weighted by their recent errors.
 
     The rules are the last count, the median of the last seven, and the last count times its recent
-    growth. No single one suits growing, steady and periodic networks alike.
+    growth. No single one suits growing, steady and periodic networks alike. Each is kept near the
+    recent counts, since a law that was fitted to a few steps may be off a thousandfold.
     """
-    counts = np.log(np.maximum(growth.real[:a], 0.5))
+    if a == len(graphs) - 1 and _finished_share(graphs) < _MIN_FINISHED:
+        a -= 1  # the counts of a period that has only begun would look like a collapse
     if not a:
         return float(growth.pairs[0])
+    counts, reach = np.log(np.maximum(growth.real[:a], 0.5)), np.log(_MAX_RATIO)
 
-    def forecasts(b: int) -> list[float]:
-        past, law = counts[:b], law_forecast(graphs, trained, growth, settings, b)
+    def forecasts(b: int) -> np.ndarray:
+        past, law = counts[:b][-_RECENT:], law_forecast(graphs, trained, growth, settings, b)
         trend = np.median(np.diff(past[-5:])) if b > 1 else 0
-        return [np.log(max(law, 0.5)), past[-1], np.median(past[-7:]), past[-1] + trend]
+        rules = [np.log(max(law, 0.5)), past[-1], np.median(past), past[-1] + trend]
+        return np.clip(rules, past.min() - reach, past.max() + reach)
 
     steps = np.arange(max(a - _STEPS, 1), a + 1)
     made = np.array(list(map(forecasts, steps.tolist())))
     errors = _DECAY ** (a - steps[:-1]) @ np.abs(made[:-1] - counts[steps[:-1], None]) + 1e-9
     return float(np.exp(np.average(made[-1], weights=(errors.min() / errors) ** _SHARPNESS)))
+
+
+def _finished_share(graphs: Snapshots) -> float:
+    """The share of their events that earlier snapshots had, as far in as the last one has got."""
+    time, earlier = graphs.events.time, slice(-_RECENT - 1, -1)
+    first, last = graphs.stretches[earlier].T
+    if graphs.events.clock.steps or not (last - first).any():
+        return 1.0
+    same_point = graphs.bounds[earlier, 0] + (time[-1] - graphs.bounds[-1, 0])
+    reached = np.clip(np.searchsorted(time, same_point, "right"), first, last)
+    return float((reached - first).sum() / (last - first).sum())
