@@ -10,7 +10,7 @@ from benchmarks.tools import ROOT, machine
 
 NAMES = (
     *("release", "peers", "training", "startup", "scale", "largest"),
-    *("labels", "changes", "convergence", "width"),
+    *("labels", "changes", "width"),
 )
 PAGE = ROOT / "docs" / "benchmarks.md"
 

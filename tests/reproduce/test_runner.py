@@ -76,9 +76,19 @@ def test_a_stopped_run_goes_on_where_it_was(tmp_path, monkeypatch, expected):
     monkeypatch.setattr(runner, "run_cell", counted)
     with pytest.raises(KeyboardInterrupt):
         run_cells(GOOD, tmp_path, n_jobs=1)
-    (tmp_path / f"{ran[0]}.json").write_text('[["cut off')
+    (tmp_path / next(c.file_name for c in GOOD if c.key == ran[0])).write_text('[["cut off')
     assert scores(run_cells(GOOD, tmp_path, n_jobs=1)) == expected
     assert sorted(ran[3:]) == sorted([ran[0], ran[2]])
+
+
+def test_cells_of_earlier_code_are_run_again_unless_they_are_to_be_kept(tmp_path, monkeypatch):
+    before = [outcome.key for outcome in run_cells(GOOD, tmp_path, n_jobs=1)]
+    monkeypatch.setattr("tne_numba.reproduce.cell.fingerprint", lambda module: "edited")
+    (deleted,) = tmp_path.glob("generated_LINE_seed_1_*.json")
+    deleted.unlink()
+    kept = run_cells(GOOD, tmp_path, n_jobs=1, keep_stale=True)
+    assert [outcome.key for outcome in kept] == [before[0], GOOD[1].key, before[2]]
+    assert not {outcome.key for outcome in run_cells(GOOD, tmp_path, n_jobs=1)} & set(before)
 
 
 def test_the_key_follows_settings_data_tasks_and_seed():

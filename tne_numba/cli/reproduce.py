@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--docs", metavar="FILE", help="also write the tables and verdicts as Markdown")
     add("--repeats", type=int, metavar="N", help="seeds of every cell (default: 2 or 3)")
     add("--threads", type=int, metavar="N", help="cells to run at once (default: one a core)")
+    add("--keep-stale", action="store_true", help="keep finished cells though the code has changed")
     add("--scheduler", metavar="ADDRESS", help="run the cells on this Dask scheduler's workers")
 
 
@@ -39,6 +40,7 @@ def run(args: argparse.Namespace) -> int:
         docs=args.docs,
         scheduler=args.scheduler,
         n_jobs=-1 if args.threads is None else args.threads,
+        keep_stale=args.keep_stale,
         verbose=not args.quiet,
     )
     for row in report.verdict_table().itertuples():

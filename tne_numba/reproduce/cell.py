@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
@@ -25,6 +26,8 @@ from tne_numba.reproduce.fingerprint import digest, fingerprint
 
 GENERATED = "generated"  # a small network that needs no download
 EARLY = "-early"  # after a data set's name: the first quarter of its events
+LONGER = 4  # times a baseline's own epochs, to see whether it was stopped early
+LONGER_PROTOCOL = "more epochs"
 _compiled: set[str] = set()
 
 
@@ -60,18 +63,25 @@ class Cell:
     @property
     def key(self) -> str:
         """A hash of all that the figures depend on: code, libraries, data and settings."""
+        return digest(fingerprint(type(self.model).__module__), self._settings)
+
+    @property
+    def file_name(self) -> str:
+        """Where its figures are kept. The name depends on the settings, and not on the code."""
+        place = f"{self.dataset} {self.method} {self.variant} seed {self.seed}"
+        return "_".join([*re.findall(r"[\w.=-]+", place), digest(self._settings)[:10]]) + ".json"
+
+    @property
+    def _settings(self) -> str:
         with config_context(print_changed_only=False):
             model = self.model.get_params() if isinstance(self.model, Estimator) else self.model
-            kind = type(self.model)
-            identity = repr(
-                (kind.__name__, model, self.dataset, self.seed, self.tasks, self.options)
-            )
-        return digest(fingerprint(kind.__module__), identity)
+            kind = type(self.model).__name__
+            return repr((kind, model, self.dataset, self.seed, self.tasks, self.options))
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A cell's figures, or the error that stopped it."""
+    """A cell's figures, or the error that stopped it. `key` is that of the code that ran."""
 
     key: str
     results: list[Result]
@@ -148,6 +158,14 @@ def _loss(trial: Trial, fitted: Any) -> Iterator[Result]:
     return (_fact("loss", str(epoch), loss) for epoch, loss in enumerate(curve, 1))
 
 
+def _longer(trial: Trial) -> Iterator[Result]:
+    """The figures of `classification` after `LONGER` times the epochs."""
+    n_epochs = LONGER * len(trial.fitted.loss_curve_)
+    model = clone(trial.model).set_params(n_epochs=n_epochs)
+    for result in Trial(trial.network, model, trial.seed, trial.options).run("classification"):
+        yield result._replace(protocol=LONGER_PROTOCOL)
+
+
 def _sizes(trial: Trial) -> Iterator[Result]:
     events, labels = trial.network.loopless, trial.network.labels
     counts = {
@@ -184,6 +202,7 @@ EXTRAS: dict[str, Callable[[Trial], Iterable[Result]]] = {
     "snapshot-prediction": lambda trial: trial.snapshot_forecast(SNAPSHOT_TASKS[1::2]),
     "loss": lambda trial: _loss(trial, trial.fitted),
     "snapshot-loss": lambda trial: _loss(trial, trial.fitted_on_snapshots),
+    "longer": _longer,
     "sizes": _sizes,
     "changes": _changes,
     "attention": _attention,

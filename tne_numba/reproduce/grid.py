@@ -41,7 +41,7 @@ class Scope:
         name: "full" or "quick".
         labelled: Those for MTNE's node classification.
         linked: Those for MTNE's link prediction and recommendation.
-        mtne_swept: Those for MTNE's sweeps.
+        mtne_swept: Those for MTNE's sweeps, and for the baselines at more epochs.
         stepped: Those for Bi-DNE's tasks and ablations.
         bidne_swept: Those for Bi-DNE's sweeps.
         benchmarks: Those for DyGLib's and TGB's protocols, which have published figures.
@@ -180,6 +180,8 @@ def _mtne(scope: Scope) -> Iterator[Cell]:
             yield _cell("mtne", dataset, version, "later-links", "recommendation", change=NO_TRIADS)
         for dataset, change in product(scope.mtne_swept, _points(MTNE_SWEEPS)):
             yield _cell("mtne", dataset, version, "classification", change=change)
+    for dataset, method in product(scope.mtne_swept, methods.ITERATIVE):
+        yield _cell("mtne", dataset, method, "classification", "longer")
     for dataset, method in product(scope.more_labelled, ("DeepWalk", MTNE_VERSIONS[1])):
         yield replace(_cell("mtne", dataset, method, "classification"), experiment="labels")
 

@@ -24,6 +24,7 @@ OURS = (*MTNE_VERSIONS, *BIDNE_VERSIONS, FORECASTER)
 STATIC = ("DeepWalk", "LINE", "GraRep", "node2vec")
 TEMPORAL = ("TNE", "DynamicTriad", "HTNE", "M2DNE")
 MTNE_BASELINES = (*STATIC, *TEMPORAL)
+ITERATIVE = tuple(name for name in MTNE_BASELINES if name != "GraRep")
 BIDNE_STATIC, BIDNE_DYNAMIC = ("DeepWalk", "LINE", "node2vec"), ("TNE", "DynamicTriad")
 BIDNE_BASELINES = (*BIDNE_STATIC, *BIDNE_DYNAMIC)
 

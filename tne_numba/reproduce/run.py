@@ -32,6 +32,7 @@ def reproduce(
     docs: StrPath | None = None,
     scheduler: str | None = None,
     n_jobs: int = -1,
+    keep_stale: bool = False,
     verbose: bool = False,
 ) -> Report:
     """Run the cells of `scope` that `out` does not hold yet, and write the report there.
@@ -42,6 +43,7 @@ def reproduce(
         docs: Where to write the tables and verdicts as Markdown too, unless a cell fails.
         scheduler: The address of a Dask scheduler, whose workers then run the cells.
         n_jobs: Without one, how many cells run at once; -1 is one a core.
+        keep_stale: Keep the finished cells even if the code has changed since.
         verbose: Show progress.
     """
     require("matplotlib", "reproduce")
@@ -59,7 +61,8 @@ def reproduce(
     (out / "figures").mkdir(parents=True, exist_ok=True)
     check_output(out / "report.html")
 
-    done = list(zip(grid, run_cells(grid, out / "cells", n_jobs, scheduler, verbose), strict=True))
+    outcomes = run_cells(grid, out / "cells", n_jobs, scheduler, verbose, keep_stale)
+    done = list(zip(grid, outcomes, strict=True))
     failed = [(cell, outcome.error) for cell, outcome in done if outcome.error]
     figures = _figures(done)
     _write_figures(figures, out)
@@ -68,7 +71,8 @@ def reproduce(
     results = Results(figures)
     write_table(results.beside_published(), out / "summary.csv")
     failures = [(str(cell), last_line(error)) for cell, error in failed]
-    report = compose(results, scope, failures, scheduler is not None)
+    n_stale = sum(cell.key != outcome.key for cell, outcome in done)
+    report = compose(results, scope, failures, scheduler is not None, n_stale)
     write_table(report.verdict_table(), out / "verdicts.csv")
     for plot in report.plots():
         _write(out / "figures" / f"{plot.name}.png", plot.png)

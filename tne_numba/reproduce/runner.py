@@ -18,6 +18,7 @@ from tne_numba.errors import InputError, TneError
 from tne_numba.evaluation.trial import Result
 from tne_numba.io.atomic import replacing
 from tne_numba.reproduce.cell import Cell, Outcome, run_cell
+from tne_numba.reproduce.grid import MIN_SEEDS
 
 log = logging.getLogger("tne_numba")
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
@@ -31,11 +32,19 @@ def run_cells(
     n_jobs: int = -1,
     scheduler: str | None = None,
     verbose: bool = False,
+    keep_stale: bool = False,
 ) -> list[Outcome]:
-    """Each cell's outcome. Cells already in `folder` are not run again; failed ones are."""
+    """Each cell's outcome. Cells already in `folder` are not run again; failed ones are.
+
+    So are those that other code computed, unless `keep_stale` is set.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     keys = [cell.key for cell in cells]
-    outcomes = {key: found for key in keys if (found := _read(folder, key))}
+    outcomes = {
+        key: found
+        for key, cell in zip(keys, cells, strict=True)
+        if (found := _read(folder / cell.file_name)) and (keep_stale or found.key == key)
+    }
     waiting = {key: cell for key, cell in zip(keys, cells, strict=True) if key not in outcomes}
     log.info("%d cells to run, %d kept from an earlier run", len(waiting), len(outcomes))
     if waiting:
@@ -56,13 +65,13 @@ def _keep(outcome: Outcome, cell: Cell, folder: Path) -> None:
     if outcome.error:
         log.warning("failed: %s: %s", cell, last_line(outcome.error))
         return
-    with replacing(folder / f"{outcome.key}.json") as file:
-        file.write(json.dumps(outcome.results).encode())
+    with replacing(folder / cell.file_name) as file:
+        file.write(json.dumps([outcome.key, outcome.results]).encode())
 
 
-def _read(folder: Path, key: str) -> Outcome | None:
+def _read(path: Path) -> Outcome | None:
     with suppress(OSError, ValueError, TypeError):  # a missing or damaged cell is run anew
-        rows = json.loads((folder / f"{key}.json").read_bytes())
+        key, rows = json.loads(path.read_bytes())
         return Outcome(key, [Result(*row) for row in rows])
     return None
 
@@ -71,11 +80,13 @@ def _ordered(cells: dict[str, Cell]) -> dict[str, Cell]:
     """Longest first, so that no worker is left alone at the end.
 
     Ahead of all goes the shortest cell of each estimator: no two workers then compile the same
-    kernels, and a broken method shows at once.
+    kernels, and a broken method shows at once. Seeds that no verdict needs come last, so a run
+    that is stopped among them can be reported with fewer seeds.
     """
     longest = sorted(cells, key=lambda key: -cells[key].cost)
-    shortest = {type(cells[key].model): key for key in longest}
-    return {key: cells[key] for key in (*shortest.values(), *longest)}
+    shortest = {type(cells[key].model): key for key in longest if cells[key].seed < MIN_SEEDS}
+    order = sorted([*shortest.values(), *longest], key=lambda key: cells[key].seed >= MIN_SEEDS)
+    return {key: cells[key] for key in order}
 
 
 def _surviving(

@@ -61,7 +61,11 @@ class Report:
 
 
 def compose(
-    results: Results, scope: Scope, failures: list[tuple[str, str]], on_cluster: bool = False
+    results: Results,
+    scope: Scope,
+    failures: list[tuple[str, str]],
+    on_cluster: bool = False,
+    n_stale: int = 0,
 ) -> Report:
     """`failures` are the cells that failed, each with its error's message."""
     parts = (mtne_section, bidne_section, convergence_section, partners_section, forecast_section)
@@ -88,7 +92,7 @@ def compose(
     sections = [
         *([Section("In short", overview)] if overview else []),
         *sections,
-        record_section(results, scope, on_cluster),
+        record_section(results, scope, on_cluster, n_stale),
     ]
     command += f" --repeats {scope.repeats}" if scope.repeats else ""
     return Report(command, warnings, sections, failures)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 
 from tne_numba.engine.trainer import converged
+from tne_numba.reproduce.cell import LONGER, LONGER_PROTOCOL
 from tne_numba.reproduce.grid import Scope
 from tne_numba.reproduce.methods import (
     BIDNE_BASELINES,
     BIDNE_VERSIONS,
-    MTNE_BASELINES,
+    ITERATIVE,
     MTNE_VERSIONS,
 )
 from tne_numba.reproduce.report.blocks import Block, Entry, Plot, Row, Section, Table
 from tne_numba.reproduce.report.curves import loss_plot
-from tne_numba.reproduce.report.results import Results
+from tne_numba.reproduce.report.results import Measure, Results
+from tne_numba.reproduce.report.tables import change_entry, entry
 
 TOLERANCE = 0.02
 
@@ -26,12 +29,32 @@ def convergence_section(results: Results, scope: Scope) -> Section:
         "The curves are those of the first seed's fit to the whole network. GraRep is a "
         "factorisation in closed form, and has none."
     )
-    mtne = [name for name in (*MTNE_BASELINES, MTNE_VERSIONS[0]) if name != "GraRep"]
+    mtne = (*ITERATIVE, MTNE_VERSIONS[0])
     bidne = (*BIDNE_BASELINES, BIDNE_VERSIONS[0])
     note = "For a method that embeds each snapshot alone, the curve is the largest snapshot's."
     blocks = _blocks(results, "mtne", "MTNE's experiments", "", mtne, scope.linked)
     blocks += _blocks(results, "bidne", "Bi-DNE's experiments", note, bidne, scope.stepped)
-    return Section("Convergence", [introduction, *blocks])
+    return Section("Convergence", [introduction, *blocks, _more_epochs(results, scope)])
+
+
+def _more_epochs(results: Results, scope: Scope) -> Table:
+    def entries(method: str, name: str) -> list[Entry]:
+        measure = Measure("mtne", name, "classification")
+        usual = results.get(measure, method)
+        longer = results.get(measure._replace(protocol=LONGER_PROTOCOL), method)
+        return [entry(usual), entry(longer), change_entry(longer, usual)]
+
+    note = (
+        "A learning rate that decays to zero flattens any loss, so each baseline is also trained "
+        f"for {LONGER} times its epochs. Macro-F1 of node classification; a change in bold is "
+        "beyond the noise."
+    )
+    headings = ("Own epochs", f"{LONGER} times as many", "Change")
+    rows = [
+        Row(method, [found for name in scope.mtne_swept for found in entries(method, name)])
+        for method in ITERATIVE
+    ]
+    return Table("The baselines at more epochs", note, [*product(scope.mtne_swept, headings)], rows)
 
 
 def _blocks(

@@ -117,8 +117,9 @@ def _dyglib(results: Results, scope: Scope) -> Iterator[Table]:
         "of the nodes hidden from training. “New nodes” has random negatives, and only the events "
         "with a node that training lacked. The first rows are as the TPNet and DyG-Mamba papers "
         "give them, on wikipedia and for inductive negatives only the best; later papers claim "
-        "more. Those models were trained on random negatives only. The last row also trains on "
-        "historical ones, which favours it in those columns. Historical and inductive negatives "
+        "more. Those models were trained on random negatives only. Ours also trains on "
+        "historical ones, and the last row is set to tell events from those alone, which favours "
+        "it in the historical and inductive columns. Historical and inductive negatives "
         "are all pairs seen before, so a model that learns this scores well even on noise. "
         "EdgeBank, with its best memory for each figure, checks our protocol."
     )

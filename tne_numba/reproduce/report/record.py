@@ -17,9 +17,9 @@ from tne_numba.reproduce.report.blocks import Block, Entry, Row, Section, Table
 from tne_numba.reproduce.report.results import Measure, Results
 
 
-def record_section(results: Results, scope: Scope, on_cluster: bool) -> Section:
-    blocks: list[Block] = [_times(results, scope), _seeds(results, scope), _settings(on_cluster)]
-    return Section("Time and record", [*blocks, _credit(results)])
+def record_section(results: Results, scope: Scope, on_cluster: bool, n_stale: int) -> Section:
+    blocks: list[Block] = [_times(results, scope), _seeds(scope)]
+    return Section("Time and record", [*blocks, _settings(on_cluster, n_stale), _credit(results)])
 
 
 def _times(results: Results, scope: Scope) -> Table:
@@ -51,7 +51,7 @@ def _times(results: Results, scope: Scope) -> Table:
     return Table("Time for each method", note, list(columns), rows)
 
 
-def _seeds(results: Results, scope: Scope) -> str:
+def _seeds(scope: Scope) -> str:
     if scope.repeats:
         seeds = f"Every cell has {scope.repeats} seed(s), counted from 0."
     else:
@@ -72,7 +72,7 @@ def _seeds(results: Results, scope: Scope) -> str:
     )
 
 
-def _settings(on_cluster: bool) -> Table:
+def _settings(on_cluster: bool, n_stale: int) -> Table:
     facts = {
         "tne-numba": __version__,
         "Python": platform.python_version(),
@@ -80,8 +80,10 @@ def _settings(on_cluster: bool) -> Table:
         "Machine": f"{_processor()}, {joblib.cpu_count()} cores, {platform.system()}",
     }
     note = "The cells ran on a Dask cluster; this machine wrote the report." if on_cluster else ""
+    if n_stale:
+        note += f" {n_stale:,} cells were kept from before the last change to the code."
     rows = [Row(name, [Entry(fact)]) for name, fact in facts.items()]
-    return Table("Versions and hardware", note, [("", "This run")], rows, words=True)
+    return Table("Versions and hardware", note.strip(), [("", "This run")], rows, words=True)
 
 
 def _processor() -> str:

@@ -7,7 +7,7 @@ from itertools import product
 
 from tne_numba.reproduce.methods import OURS, RULES
 from tne_numba.reproduce.report.blocks import Entry, Row, Table
-from tne_numba.reproduce.report.judge import points, scores
+from tne_numba.reproduce.report.judge import points
 from tne_numba.reproduce.report.results import (
     ROUNDING,
     STAND_INS,
@@ -65,11 +65,7 @@ def change_table(
     """Each method's score, and below it how far each variant, by its label, is from that."""
 
     def change(measure: Measure, method: str, variant: str) -> Entry:
-        pair = scores(results, measure, [(method, variant), method])
-        if not pair:
-            return Entry()
-        gap = difference(*pair)
-        return Entry(points(gap.size), best=gap.sign != 0)
+        return change_entry(results.get(measure, method, variant), results.get(measure, method))
 
     rows = []
     for method in methods:
@@ -78,6 +74,14 @@ def change_table(
             rows.append(Row(label, [change(m, method, variant) for m in columns.values()]))
     note = "Changes are in points; those in bold are beyond the noise. Below 0, the part helped."
     return Table(title, note, list(columns), rows)
+
+
+def change_entry(changed: Score | None, usual: Score | None) -> Entry:
+    """A change in points, marked if it is beyond the noise."""
+    if changed is None or usual is None:
+        return Entry()
+    gap = difference(changed, usual)
+    return Entry(points(gap.size), best=gap.sign != 0)
 
 
 def entry(score: Score | None, digits: int = 1) -> Entry:
