@@ -25,7 +25,7 @@ from tne_numba.evaluation.trial import Network, Options, Result, Trial
 from tne_numba.reproduce.fingerprint import digest, fingerprint
 
 GENERATED = "generated"  # a small network that needs no download
-EARLY = "-early"  # after a data set's name: the first quarter of its events
+EARLY = "-early"  # after a data set's name: the first eighth of its events
 LONGER = 4  # times a baseline's own epochs, to see whether it was stopped early
 LONGER_PROTOCOL = "more epochs"
 _compiled: set[str] = set()
@@ -106,7 +106,7 @@ def network(name: str) -> Network:
     data = datasets.make_network(150, 4000) if name == GENERATED else datasets.load(whole)
     events = data.events
     if name != whole:
-        events = events[events.time <= events.time[len(events) // 4]]
+        events = events[events.time <= events.time[len(events) // 8]]
     return Network(events, data.labels, data.snapshots, data.stride)
 
 

@@ -84,14 +84,12 @@ FULL = Scope(
     stepped=("fb-messages", "ia-facebook", "ia-contacts-dublin", "ia-retweet-pol"),
     bidne_swept=("fb-messages", "ia-retweet-pol"),
     benchmarks=("wikipedia", "uci", "enron"),
-    streamed=(
-        *("school", "highschool-2012", "hospital", "workplace-2013", "ia-contacts-dublin"),
-        *("reality-call", "digg", "ia-retweet-pol", "bitcoin-alpha", "dblp"),
-    ),
+    streamed=("school", "hospital", "reality-call", "digg", "bitcoin-alpha", "dblp"),
     backtested=(("wikipedia", "1D"), ("uci", "7D"), ("enron", "7D"), ("bitcoin-alpha", "7D")),
     calibrated=(
         ("wikipedia", "1D"),
-        *product(("uci", "enron", "bitcoin-alpha"), ("1D", "7D", "30D")),
+        *product(("uci", "enron"), ("1D", "7D", "30D")),
+        ("bitcoin-alpha", "7D"),
     ),
     more_labelled=("highschool-2012", "hospital", "workplace-2013"),
     more_linked=(

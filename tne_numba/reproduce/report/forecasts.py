@@ -38,6 +38,10 @@ from tne_numba.reproduce.report.tables import Columns, entry, percent, score_tab
 
 NEGATIVES = ("random", "historical", "inductive")
 HISTORICAL = variant(*HISTORICAL_TRAINING)
+CALIBRATION_ERRORS = {
+    "Nodes active in the period before": "calibration_error",
+    "Nodes active in the period itself": "calibration_error_active",
+}
 _ROWS = (*STREAMING_RULES, FORECASTER)
 
 
@@ -129,14 +133,14 @@ def _dyglib(results: Results, scope: Scope) -> Iterator[Table]:
     if scope.streamed:
         note = (
             f"The same protocol, on at most about {STREAMED_EVENTS:,} events in evenly spaced "
-            "batches. ia-facebook and academic come as snapshots, and are not streamed."
+            "batches."
         )
         groups = {
             f"AP, {kind}": [precision(name, kind) for name in scope.streamed]
             for kind in NEGATIVES[:2]
         }
         groups["MRR, 20 negatives"] = [m._replace(metric="mrr") for m in groups["AP, random"]]
-        yield table_by_dataset(results, "The other networks", note, groups, _ROWS)
+        yield table_by_dataset(results, "Other networks", note, groups, _ROWS)
 
 
 def _beside_published(results: Results, title: str, note: str, columns: Columns) -> Table:
@@ -171,10 +175,7 @@ def _calibration(results: Results, scope: Scope) -> list[Block]:
         "by decile, over the top-ten lists. The second column's nodes are chosen with hindsight, "
         "which the probabilities cannot know of."
     )
-    columns = {
-        "Nodes active in the period before": "calibration_error",
-        "Nodes active in the period itself": "calibration_error_active",
-    }
+    columns = CALIBRATION_ERRORS
     rows = [
         Row(
             ", ".join(place),

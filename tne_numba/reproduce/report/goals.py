@@ -65,7 +65,7 @@ def goals_section(results: Results, scope: Scope) -> Section:
         _table(
             "Goals for forecasts",
             "The goal for AP is the best published figure. That for calibration is an upper limit, "
-            "on the lists of the nodes that were active in the period before.",
+            "and the result is the worst network's.",
             _forecasts(results, scope),
         ),
     ]
@@ -124,10 +124,18 @@ def _forecasts(results: Results, scope: Scope) -> Iterator[Row | None]:
         if negatives != "random":
             score = results.get(measure, FORECASTER, forecasts.HISTORICAL)
             yield _score(f"The same with {forecasts.HISTORICAL}", score, best, digits=2)
-    for name, period in scope.calibrated:
-        score = results.get(forecasts.backtested(name, period, "calibration_error"), FORECASTER)
-        label = f"Calibration error on {name}, within {period}"
-        yield _score(label, score, exactly(CALIBRATION_ERROR), at_most=True)
+    periods = dict.fromkeys(period for _, period in scope.calibrated)
+    for (nodes, metric), period in product(forecasts.CALIBRATION_ERRORS.items(), periods):
+        errors = {
+            name: score
+            for name, own in scope.calibrated
+            if own == period
+            and (score := results.get(forecasts.backtested(name, period, metric), FORECASTER))
+        }
+        if errors:
+            worst = max(errors, key=errors.__getitem__)
+            label = f"Calibration error within {period}, {nodes.lower()}: at most ({worst})"
+            yield _score(label, errors[worst], exactly(CALIBRATION_ERROR), at_most=True)
 
 
 def _score(

@@ -138,7 +138,7 @@ def _sweeps(results: Results, scope: Scope) -> Plot:
     }
     note = (
         "Node classification. Bars are standard deviations. "
-        "The paper sweeps all of dblp; to save time, “early” is the first quarter of its events. "
+        "The paper sweeps all of dblp; to save time, “early” is the first eighth of its events. "
         "The paper's curves peak at H = 5 and rise slowly past K = 5."
     )
     return Plot(
