@@ -28,17 +28,25 @@ def test_users_and_songs_are_two_sides():
         ("from_page,to_page", 2),
         ("team1,team2", 2),
         ("buyer,seller", 2),
+        ("caller,callee", 2),
+        ("sender,recipient", 2),
+        ("user_a,user_b", 2),
+        ("follower,followee", 2),
+        ("lender,borrower", 2),
+        ("author,reply_to", 2),
+        ("user_id,song_id", 4),
     ],
 )
 def test_names_tell_the_sides(read, names, n_nodes):
     text = f"{names},time\n1,2,1\n2,1,2\n"
-    assert read(text, columns="source,target,time").n_nodes == n_nodes
+    assert read(text).n_nodes == read(text, columns="source,target,time").n_nodes == n_nodes
 
 
 def test_unknown_names_over_shared_numbers_are_asked_about(read, refusal):
-    assert "--no-bipartite" in refusal("bee,flower,time\n1,2,1\n2,1,2\n")
+    for names in ("bee,flower", "author,conference", "sender_id,channel_id"):
+        assert "--no-bipartite" in refusal(f"{names},time\n1,2,1\n2,1,2\n")
     assert read("bee,flower,time\n1,2,1\n2,1,2\n", bipartite=False).n_nodes == 2
-    assert read("winner,loser,time\nana,bo,1\nbo,ana,2\n").n_nodes == 2
+    assert read("home,away,time\nana,bo,1\nbo,ana,2\n").n_nodes == 2
 
 
 @pytest.mark.parametrize("ids", [np.arange(14), np.arange(14).astype(str), list("abcdefghijklmn")])
@@ -90,6 +98,13 @@ def test_months_follow_daylight_saving(read, zone, pattern):
     dates = starts[:-1].append(starts[1:] - pd.Timedelta("1min"))
     events = read("".join(f"a;b;{date:{pattern}}\n" for date in dates))
     assert np.diff(cut(events, "month").stretches).ravel().tolist() == [2] * 11
+
+
+def test_an_update_shows_that_an_offset_was_winter_time(read):
+    winter = read("a,b,2024-02-01T00:30+01:00\na,b,2024-03-01T00:30+01:00\n")
+    both = winter.extend(read("a,b,2024-04-01T00:30+02:00\n", like=winter))
+    assert both.to_frame()["time"].dt.month.tolist() == [2, 3, 4]
+    assert winter.extend(read("a,b,2024-03-02T00:30+09:00\n")).clock == winter.clock
 
 
 @pytest.mark.parametrize("date_format", [None, "monthfirst", "%m/%d/%Y-%H:%M"])

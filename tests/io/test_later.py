@@ -1,5 +1,6 @@
 """Later tables are read as the first one was: updates, further files, queries and lists."""
 
+from dataclasses import replace
 from io import BytesIO, StringIO
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 from tne_numba import InputError, as_events, read_events
+from tne_numba.graph.reading import Reading
 from tne_numba.io.model_file import read_model, write_model
 from tne_numba.io.queries import read_ids_or_pairs, read_queries
 
@@ -133,6 +135,36 @@ def test_options_and_findings_are_remembered(read, rows, saved, first, options, 
 )
 def test_a_table_of_another_shape_is_asked_about(read, refusal, first, options, second):
     assert "--columns" in refusal(second, like=read(first, **options))
+
+
+def of_format_1(events):
+    return replace(events, reading=Reading())
+
+
+@pytest.mark.parametrize("bipartite", [False, True])
+def test_a_model_of_format_1_is_not_updated_in_reverse(read, refusal, saved, bipartite):
+    def day(start):
+        return "".join(f"{i % 7} {5 + i} {T + start + i}\n" for i in range(40))
+
+    plain = of_format_1(read(day(0), bipartite=bipartite, directed=True))
+    assert len(read(day(100), like=plain)) == 40
+    old = of_format_1(read(day(0), columns="target,source,time", bipartite=bipartite))
+    assert "in reverse: give --columns target,source,time" in refusal(day(100), like=old)
+    new = saved(old.extend(read(day(100), like=old, columns="target,source,time")))
+    assert new.extend(read(day(200), like=new)).adjacency().nnz == old.adjacency().nnz
+
+
+def test_replies_are_not_a_reversed_file(read):
+    asked = [(i, i + 1, i) for i in range(40)]
+    old = of_format_1(as_events(asked + [(b, a, t) for a, b, t in asked[:25]]))
+    assert len(read("".join(f"{b} {a} 50\n" for a, b, _ in asked[25:]), like=old)) == 15
+
+
+def test_a_model_of_format_1_does_not_lose_its_weights(read, refusal):
+    old = of_format_1(read("src,dst,t,n\na,b,1,5\n", columns="weight=n"))
+    assert "had weights" in refusal("src,dst,t,n\na,b,2,3\n", like=old)
+    assert read("src,dst,t,n\na,b,2,3\n", like=old, columns="weight=n").weight == 3
+    assert read("src,dst,t\na,b,2\n", like=old).weight is None
 
 
 def test_a_long_row_is_refused_as_in_the_first_file(read, refusal):

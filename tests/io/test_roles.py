@@ -112,7 +112,7 @@ def test_names_give_roles(read, rows, header, columns):
     ("text", "columns", "words"),
     [
         ("from,to,sent,received\na,b,1,2\n", None, "'time=sent' or --columns 'time=received'"),
-        ("from,to,size\na,b,5\nb,c,1\nc,a,7\n", None, "--columns source,target,time"),
+        ("from,to,size\na,b,5\nb,c,1\nc,a,7\n", None, "--columns time=NAME"),
         ("from,to,sent\na,b,1\n", "from,to,sent", "'from' is not a role"),
         ("from,to,sent\na,b,1\n", "time=when", "no column 'when' among 'from', 'to', 'sent'"),
         ("a,b,1\n", "source,target,_,time", "names 4 columns, and the table has 3"),

@@ -82,7 +82,7 @@ def facebook_events(files: list[Path]) -> Events:
 
 def academic_events(files: list[Path]) -> Events:
     """Adjacency lists, a file a year. Whatever else lies in their folder is not read."""
-    return read_snapshots([year for path in files for year in find_sources(path, None)], Options())
+    return read_snapshots([year for path in files for year in find_sources(path)], Options())
 
 
 def _array(path: Path) -> np.ndarray:

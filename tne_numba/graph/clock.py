@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tne_numba.errors import InputError
+from tne_numba.graph.zones import find_zone, offsets
 
 NANOSECONDS = {
     "D": 86_400 * 10**9,
@@ -112,6 +113,18 @@ class Clock:
                 )
             return time
         return _rescaled(time, NANOSECONDS[other.unit], NANOSECONDS[self.unit], self.dated)
+
+    def joined(self, time: np.ndarray, other: Clock, later: np.ndarray) -> Clock:
+        """The clock of these sorted times and the `later` ones, which were shown on the `other`.
+
+        It is this one, unless a fixed offset now turns out to be half of daylight saving.
+        """
+        if not (self.zone and other.zone and self.zone.startswith("UTC")) or self == other:
+            return self
+        time = np.append(time[:: len(time) // 10_000 + 1], time[-1:])
+        offset = np.append(offsets(time, self.zone), offsets(later, other.zone))
+        zone = find_zone(np.append(time, later), offset)
+        return self if zone is None else Clock.of_dates(zone)
 
     def span(self, text: str) -> int | float:
         """The length on this clock of a span such as "30D"."""

@@ -120,6 +120,10 @@ class Events:
     def index(self) -> NodeIndex:
         return NodeIndex(self.nodes)
 
+    def noted(self, *notes: str) -> Events:
+        """These events with further notes. Empty and repeated ones are left out."""
+        return replace(self, notes=tuple(dict.fromkeys(filter(None, (*self.notes, *notes)))))
+
     def _take(self, which: Any) -> Events:
         return self._mapped(lambda column: column[which])
 
@@ -221,12 +225,14 @@ class Events:
             self.reading.check_later(later.reading)
             if later.reading.stray_times != "keep" and self.clock.steps is None and len(self):
                 check_jump(self.time, sorted_times(time), self.clock)
+        # Events of format 1 do not say how they were read, so the first `columns` given are kept.
+        is_first_choice = later.reading.chosen and not self.reading.places
         later = replace(
             later,
             time=time,
-            clock=replace(self.clock, steps=later.clock.steps),
+            clock=replace(self.clock.joined(self.time, later.clock, time), steps=later.clock.steps),
             values={name: later.values[name] for name in self.values},
-            reading=self.reading,
+            reading=later.reading if is_first_choice else self.reading,
         )
         later = self._respelled(self._on_sides(later))
         if later.directed != self.directed:
@@ -306,7 +312,7 @@ class Events:
         if len(later):  # only events from the first new time on can be out of order
             start = np.searchsorted(time[: len(self)], time[len(self) :].min())
             both._take(slice(start, None))._sort()  # a view of the same arrays
-        return replace(both, reading=self.reading)
+        return replace(both, reading=later.reading)
 
     def times_of(self, later: Events) -> np.ndarray:
         """The times that the conforming `later` has in these events, which end with it.
@@ -320,7 +326,7 @@ class Events:
         """The times of the conforming `later` after these, and the clock of both together."""
         time, steps = later.time, self.clock.steps
         if steps is None:
-            return time, self.clock
+            return time, later.clock
         if later.clock.steps is not None:
             return time + steps, replace(self.clock, steps=steps + later.clock.steps)
         if time.dtype.kind != "i" or not _within(time, 0, MAX_STEPS - 1):

@@ -24,6 +24,12 @@ def with_prefix(ids: np.ndarray, is_target: np.ndarray, unless_present: bool = F
     return np.array(texts, dtype=object)
 
 
+def without_prefix(ids: np.ndarray) -> np.ndarray:
+    """Each id as text, less any side's prefix."""
+    texts = [t.partition(":")[2] if t.startswith(PREFIXES) else t for t in id_texts(ids)]
+    return np.array(texts, dtype=object)
+
+
 def has_prefix(ids: np.ndarray, is_target: np.ndarray) -> bool:
     """Whether every id starts with its side's prefix."""
     sides = zip(is_target, ids, strict=True)

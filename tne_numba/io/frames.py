@@ -13,9 +13,9 @@ from scipy import sparse
 
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
-from tne_numba.io.build import snapshot_events, timed_events
-from tne_numba.io.columns.roles import Columns, find_roles
-from tne_numba.io.options import Options
+from tne_numba.io.build import build_events
+from tne_numba.io.columns.roles import assign_roles
+from tne_numba.io.options import Columns, Options
 from tne_numba.io.tables.graphs import graph_table, is_graph, is_matrix, matrix_table
 from tne_numba.io.tables.table import FrameTable, Table, with_index
 
@@ -59,11 +59,11 @@ def as_events(
         raise InputError("one matrix has no times: give a list of matrices, one a snapshot")
     if is_graph(data):
         table = graph_table(data)
-        if not table.is_empty and set(table.names or ()) <= {"source", "target", "weight"}:
+        if not table.is_empty and set(table.names) <= {"source", "target", "weight"}:
             raise InputError(
                 "the graph's edges have no 'time': add one, or give a list of snapshots"
             )
-        return _timed(table, options)
+        return build_events([assign_roles(table, options)], options)
     if isinstance(data, Iterable) and not isinstance(data, Mapping) and not hasattr(data, "shape"):
         data = list(data)
         if data and all(map(is_graph, data)):
@@ -71,20 +71,14 @@ def as_events(
             return _snapshots(tables, options)
     if isinstance(data, list | np.ndarray) and len(data) and is_matrix(data[0]):
         return _snapshots([matrix_table(m, f"snapshot {i}") for i, m in enumerate(data)], options)
-    return _timed(FrameTable(_as_frame(data)), options)
-
-
-def _timed(table: Table, options: Options) -> Events:
-    if table.is_empty:
-        raise InputError("there are no events")
-    places = find_roles(table, options.choice, options.earlier, tuple(options.values))
-    return timed_events([(table, places)], options)
+    return build_events([assign_roles(FrameTable(_as_frame(data)), options)], options)
 
 
 def _snapshots(tables: list[Table], options: Options) -> Events:
     roles = ("source", "target", "weight", *options.values)
-    places = [{n: i for i, n in enumerate(table.names or ()) if n in roles} for table in tables]
-    return snapshot_events(list(zip(tables, places, strict=True)), options)
+    for table in tables:
+        table.places = {name: at for at, name in enumerate(table.names) if name in roles}
+    return build_events(tables, options, snapshots=True)
 
 
 def _adjusted(events: Events, options: Options) -> Events:
@@ -111,23 +105,14 @@ def _adjusted(events: Events, options: Options) -> Events:
 def _as_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return with_index(data)
-    if isinstance(data, np.ndarray | list) and not len(data):
-        raise InputError("there are no events")
-    if (
-        isinstance(data, list)
-        and all(isinstance(row, tuple | list) for row in data)
-        and len(set(map(len, data))) > 1
-    ):
+    is_rows = isinstance(data, list) and all(isinstance(row, tuple | list) for row in data)
+    if is_rows and len(set(map(len, data))) > 1:
         raise InputError("the rows are not all of one length")
     try:
         if isinstance(data, np.ndarray | list | Mapping):
             return pd.DataFrame(data)
-        return pd.DataFrame(
-            {
-                name: np.asarray(data[name])
-                for name in getattr(data, "column_names", None) or data.columns
-            }
-        )
+        names = getattr(data, "column_names", None) or data.columns  # Arrow's table, or Polars'
+        return pd.DataFrame({name: np.asarray(data[name]) for name in names})
     except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(
             f"cannot take this {type(data).__name__} as events: give a DataFrame, rows of "

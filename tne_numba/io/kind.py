@@ -12,28 +12,67 @@ from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_texts
 from tne_numba.graph.order import chunks, occurs
-from tne_numba.io.columns.header import count_sides
+from tne_numba.io.options import ENDS, Options
+from tne_numba.io.tables.header import count_sides
+from tne_numba.io.tables.table import Table
 
 _MANY_PAIRS, _MANY_ROWS = 50, 1000
 _FEW_EXCEPTIONS = 0.02  # SocioPatterns' sorted contacts have up to 0.9%
 
 
-def is_bipartite(events: Events, names: Sequence[object]) -> bool:
-    """Whether the header's names for the two ends are of two kinds of node.
+def with_sides(events: Events, tables: Sequence[Table], options: Options) -> Events:
+    """The events on two sides, if the user, else the file or else its header says so."""
+    two_sided = options.bipartite
+    if two_sided is None and options.like is None:  # later events get their sides in `conform`
+        two_sided = _declared(tables) == "bip" or _names_two_sides(events, tables[0])
+    if not two_sided:
+        return events
+    sided = events.as_bipartite()
+    if sided.n_nodes == events.n_nodes:
+        return sided
+    return sided.noted("the sides share ids, so 7 is now user:7 or item:7")
 
-    Unknown names over numbers that occur at both ends are refused: student 3 may not be course 3.
-    """
-    sides = count_sides(*names) if names else 1
+
+def with_direction(events: Events, tables: Sequence[Table], options: Options) -> Events:
+    """The events made undirected, if the user, else the file or else the data say so."""
+    directed, like = options.directed, options.like
+    if like is not None and like.is_target is not None:
+        return events  # the direction tells the sides; `conform` then drops it if need be
+    if directed is None and (declared := _declared(tables)):
+        directed = declared != "sym"
+    if directed or (directed is None and like is not None and like.directed):
+        return events
+    if events.clock.steps and events.is_target is None and _is_symmetric(events):
+        once = replace(events, directed=False)[events.source <= events.target]
+        return once.noted("every edge is listed both ways, and counts once")
+    if directed is None:
+        if like is not None or not _ends_are_sorted(events):
+            return events
+        events = events.noted("the lower id is first, which is no direction (--directed overrides)")
+    return replace(events, directed=False)
+
+
+def _declared(tables: Sequence[Table]) -> str | None:
+    declared = {table.declared for table in tables if table.declared}
+    if len(declared) > 1:
+        raise InputError("some of the tables are directed or bipartite, and some are not")
+    return next(iter(declared), None)
+
+
+def _names_two_sides(events: Events, table: Table) -> bool:
+    """Unknown names over numbers found at both ends are refused: bee 3 may not be flower 3."""
+    source, target = map(table.name_of, ENDS)
+    sides = count_sides(source, target)
     shared = events.nodes[_at_both_ends(events)] if sides is None else events.nodes[:0]
     if len(shared) and all(text.isdigit() for text in id_texts(shared)):
         raise InputError(
-            f"the id {shared[0]} is under both {names[0]!r} and {names[1]!r}: give "
+            f"the id {shared[0]} is under both {source!r} and {target!r}: give "
             "--bipartite if those are two kinds of node, or --no-bipartite if they are one"
         )
     return sides == 2
 
 
-def ends_are_sorted(events: Events) -> bool:
+def _ends_are_sorted(events: Events) -> bool:
     """Whether the writer of a one-sided network put the lower id of each pair first.
 
     That takes many pairs and no exception. A long file may have a few exceptions, if most nodes are
@@ -71,7 +110,7 @@ def _at_both_ends(events: Events) -> np.ndarray:
     return occurs(events.source, events.n_nodes) & occurs(events.target, events.n_nodes)
 
 
-def is_symmetric(events: Events) -> bool:
+def _is_symmetric(events: Events) -> bool:
     """Whether every event has a twin in the other direction, with the same time and weight."""
     if np.sum(events.source < events.target) != np.sum(events.source > events.target):
         return False

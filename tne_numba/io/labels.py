@@ -10,12 +10,12 @@ import pandas as pd
 
 from tne_numba.errors import InputError
 from tne_numba.io.cells import in_file, located, refuse
-from tne_numba.io.columns import header
-from tne_numba.io.columns.roles import Choice, Columns, Places, listed
-from tne_numba.io.options import Options
+from tne_numba.io.columns.roles import chosen_places, not_found
+from tne_numba.io.options import Choice, Columns
 from tne_numba.io.summary import counted
+from tne_numba.io.tables import header
 from tne_numba.io.tables.formats import only_source, open_table
-from tne_numba.io.tables.table import Table
+from tne_numba.io.tables.table import Places, Table
 
 _ROLES = ("node", "label")
 
@@ -35,8 +35,8 @@ def read_labels(path: Any, *, columns: Columns = None, encoding: str | None = No
         {'ana': 'red', 'bo': 'blue'}
     """
     choice = Choice.parse(columns, _ROLES)
-    source = only_source(path, Options(encoding=encoding).encoding)
-    table = open_table(source, encoding, 2, lambda row: choice.names_all(row) or _is_header(row))
+    source = only_source(path, encoding)
+    table = open_table(source, lambda row: choice.names_all(row) or _is_header(row), needed=2)
     if table.is_empty:
         raise InputError(f"{source.name} holds no labels")
     with in_file(source.name):
@@ -58,10 +58,10 @@ def _roles(choice: Choice, table: Table) -> Places:
     names, width = table.names, table.width
     if width < 2:
         raise InputError("labels need two columns, a node and its label")
-    places = choice.places(table)
+    places = chosen_places(table, choice)
     if choice.by_place and len(places) < 2:
         raise InputError("the columns of labels must name the node and the label")
-    if names is None:
+    if not names:
         return places or {"node": 0, "label": 1}
     found = header.columns_by_meaning(names)
     for role in _ROLES:
@@ -74,10 +74,7 @@ def _roles(choice: Choice, table: Table) -> Places:
         free = [place for place in free if not header.is_index(names[place])]
     lacking = [role for role in _ROLES if role not in places]
     if lacking and len(free) != len(lacking):
-        raise InputError(
-            f"cannot tell which of {listed(names)} is the {' and the '.join(lacking)}: give "
-            f"--label-columns {','.join(f'{role}=NAME' for role in lacking)}"
-        )
+        raise not_found(table, lacking, "--label-columns")
     return places | dict(zip(lacking, free, strict=False))
 
 

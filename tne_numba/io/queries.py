@@ -10,17 +10,14 @@ import pandas as pd
 
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
-from tne_numba.io.build import times_of
 from tne_numba.io.cells import located, refuse
-from tne_numba.io.columns import header
-from tne_numba.io.columns.roles import ENDS, Choice, Columns, find_roles, listed
-from tne_numba.io.options import Options
+from tne_numba.io.columns.roles import assign_roles, chosen_places, listed
+from tne_numba.io.options import ENDS, Choice, Columns, Options
 from tne_numba.io.rows import Rows
+from tne_numba.io.tables import header
 from tne_numba.io.tables.formats import only_source, open_table
 from tne_numba.io.tables.layout import SEPARATORS, SPACE
 from tne_numba.io.tables.table import Row, Table
-
-_QUERY_ROLES = (*ENDS, "time", "date")
 
 
 def read_queries(
@@ -37,26 +34,29 @@ def read_queries(
     Ids are spelled as in `like`, and times are of its kind. Other columns are ignored.
     """
     options = Options(columns, encoding, None, None, time_unit, date_format, like=like)
-    table, earlier = options.open(only_source(path, options.encoding)), options.earlier
+    table = open_table(only_source(path, options.encoding), options.is_header)
     if table.is_empty:
         raise InputError(f"{table.name} holds no queries")
-    places = {role: at for role, at in earlier.places.items() if role in _QUERY_ROLES}
-    names = {role: name for role, name in earlier.names.items() if role in _QUERY_ROLES}
-    width = earlier.width
-    if table.names is None and table.width == len(places):  # the same order, less other columns
+    earlier = options.earlier
+    places, width = _of_queries(earlier.places), earlier.width
+    if not table.names and table.width == len(places):  # the same order, less other columns
         places = {role: sorted(places.values()).index(at) for role, at in places.items()}
         width = table.width
-    earlier = replace(earlier, places=places, names=names, width=width)
-    places = find_roles(table, options.choice, earlier)
-    places = {role: at for role, at in places.items() if role in _QUERY_ROLES}
-    rows = Rows([(table, places)], options.date_format, bool(options.choice.by_place))
+    options.earlier = replace(earlier, places=places, names=_of_queries(earlier.names), width=width)
+    options.values = ()
+    table.places = _of_queries(assign_roles(table, options).places)
+    rows = Rows([table], options)
     with located(rows.where):
         for end in ENDS:
             refuse(rows.codes[end] < 0, f"the {end} is missing")
-        times = times_of(rows, options)
+        times = rows.take_times()
     ends = {end: like.on_side(rows.nodes, end == "target")[rows.codes[end]] for end in ENDS}
     time = like.clock.show(like.clock.convert(times.values, times.clock))
     return pd.DataFrame(ends | {"time": time})
+
+
+def _of_queries(by_role: dict[str, Any]) -> dict[str, Any]:
+    return {role: value for role, value in by_role.items() if role in (*ENDS, "time", "date")}
 
 
 def read_ids_or_pairs(
@@ -66,8 +66,8 @@ def read_ids_or_pairs(
 
     Ids are spelled as in `like`. In a bipartite network, a list holds targets.
     """
-    encoding = Options(encoding=encoding, like=like).encoding
-    ends = Choice({}, {end: name for end, name in like.reading.names.items() if end in ENDS})
+    source = only_source(path, encoding or like.reading.encoding)
+    ends = Choice(by_name={end: name for end, name in like.reading.names.items() if end in ENDS})
 
     def is_header(cells: Row) -> bool:
         if (like.index.find(cells) >= 0).any():
@@ -76,8 +76,7 @@ def read_ids_or_pairs(
         return is_named or bool({*ends.by_name.values(), "candidate"} & set(cells))
 
     has_spaces = like.nodes.dtype == object and any(SPACE in str(node) for node in like.nodes)
-    separators = SEPARATORS[:-1] if has_spaces else SEPARATORS
-    table = open_table(only_source(path, encoding), encoding, 2, is_header, separators)
+    table = open_table(source, is_header, 2, SEPARATORS.strip(SPACE) if has_spaces else SEPARATORS)
     if table.is_empty:
         return np.empty(0, dtype=object)
     columns = table.texts(_id_columns(table, like, ends))
@@ -94,14 +93,14 @@ def _id_columns(table: Table, like: Events, ends: Choice) -> list[int]:
     names, earlier = table.names, [like.reading.places.get(end, at) for at, end in enumerate(ENDS)]
     if table.width == 1:
         return [0]
-    if names is None:
+    if not names:
         if table.width == 2:
             return [0, 1] if earlier[0] < earlier[1] else [1, 0]
         if table.width == like.reading.width:
             return earlier
         raise InputError(f"{table.name} has {table.width} columns: name two source and target")
-    if ends.names_all(list(map(str, names))):
-        return [ends.places(table)[end] for end in ENDS]
+    if ends.names_all(names):
+        return [chosen_places(table, ends)[end] for end in ENDS]
     if {"node", "candidate"} <= set(names):  # as `recommend` writes them
         return [names.index("node"), names.index("candidate")]
     found = header.columns_by_meaning(names)

@@ -8,13 +8,14 @@ from typing import Any
 
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
-from tne_numba.io.build import timed_events
-from tne_numba.io.columns.roles import Columns, Places, find_roles, reading_of
-from tne_numba.io.options import Options
+from tne_numba.io.build import build_events
+from tne_numba.io.columns.earlier import reading_of
+from tne_numba.io.columns.roles import assign_roles
+from tne_numba.io.options import Columns, Options
 from tne_numba.io.snapshots import are_snapshots, read_snapshots
 from tne_numba.io.summary import counted
+from tne_numba.io.tables.formats import open_table
 from tne_numba.io.tables.sources import Source, find_sources
-from tne_numba.io.tables.table import Table
 
 
 def read_events(
@@ -72,22 +73,18 @@ def read_events(
         return read_snapshots(sources, options)
     if any(stepped):
         raise InputError(f"{paths[stepped.index(True)]} holds snapshots, and the rest events")
-    tables = _with_roles(sources, options)
-    empty = sum(table.is_empty for table, _ in tables)
-    note = counted(len(sources), "file") + f", {empty} empty" * bool(empty)
-    return timed_events(tables, options, [note] * (len(sources) > 1))
+    return _read_timed(sources, options)
 
 
-def _with_roles(sources: list[Source], options: Options) -> list[tuple[Table, Places]]:
-    """Each file's table and roles. The first table's reading serves the later ones."""
-    tables, earlier = [], options.earlier
+def _read_timed(sources: list[Source], options: Options) -> Events:
+    tables = []
     for source in sources:
-        table, places = options.open(source), {}
-        if not table.is_empty:
-            places = find_roles(table, options.choice, earlier, tuple(options.values))
-            earlier = earlier if earlier.places else reading_of(table, places, chosen=False)
-        tables.append((table, places))
-    return tables
+        tables.append(assign_roles(open_table(source, options.is_header), options))
+        if not options.earlier.places:  # the first table's reading serves the later ones
+            options.earlier = reading_of(tables[-1])
+    empty = sum(table.is_empty for table in tables)
+    note = counted(len(sources), "file") + (f", {empty} empty" if empty else "")
+    return build_events(tables, options, [note] if len(sources) > 1 else [])
 
 
 def _is_folder(path: Any) -> bool:

@@ -6,14 +6,16 @@ from itertools import pairwise
 
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
-from tne_numba.io.build import snapshot_events
+from tne_numba.io.build import build_events
 from tne_numba.io.cells import in_file
-from tne_numba.io.columns.guess import ENOUGH_ROWS, Profile, ask, guess_roles, profiles
-from tne_numba.io.columns.roles import Places, find_roles
-from tne_numba.io.options import Options
+from tne_numba.io.columns.guess import ENOUGH_ROWS, ask, guess_roles
+from tne_numba.io.columns.roles import assign_roles
+from tne_numba.io.options import ENDS, Options
 from tne_numba.io.tables.adjacency import adjacency_table, are_adjacency_lists
+from tne_numba.io.tables.formats import open_table
+from tne_numba.io.tables.profile import Profile, profiles
 from tne_numba.io.tables.sources import Source
-from tne_numba.io.tables.table import Table
+from tne_numba.io.tables.table import Places, Table
 
 
 def are_snapshots(sources: list[Source], options: Options, is_folder: bool) -> bool:
@@ -30,52 +32,50 @@ def are_snapshots(sources: list[Source], options: Options, is_folder: bool) -> b
         return not {"time", "date"} & {*choice.by_place, *choice.by_name}
     if _are_adjacency(sources, options):
         return True
-    tables = [options.open(source, needed=2) for source in sources[:3]]
-    if is_folder and not (
-        sources[0].format == ".parquet" or (len(tables) == 1 and tables[0].konect)
-    ):
+    tables = [open_table(source, options.is_header, needed=2) for source in sources[:3]]
+    is_one_table = sources[0].format == ".parquet" or (len(tables) == 1 and tables[0].konect)
+    if is_folder and not is_one_table:
         return True
-    return not any("time" in places for places in _roles(tables, options))
+    return not any("time" in table.places for table in _assign_roles(tables, options))
 
 
 def read_snapshots(sources: list[Source], options: Options) -> Events:
     """A snapshot from each file, in the order given."""
     if _are_adjacency(sources, options):
-        places = {"source": 0, "target": 1, "weight": 2}
-        lists = [(adjacency_table(source, options.encoding), places) for source in sources]
-        return snapshot_events(lists, options, ["adjacency lists, less nodes without an edge"])
-    tables = [options.open(source, needed=2) for source in sources]
-    roles, notes = _roles(tables, options), ["a snapshot a file"]
-    if any("time" in places for places in roles):
-        notes.append("their own times are not used (name the files, not the folder)")
-    untimed = [{r: at for r, at in places.items() if r not in ("time", "date")} for places in roles]
-    return snapshot_events(list(zip(tables, untimed, strict=True)), options, notes)
+        tables = [assign_roles(adjacency_table(source), Options(), ENDS) for source in sources]
+        notes = ["adjacency lists, less nodes without an edge"]
+        return build_events(tables, options, notes, snapshots=True)
+    tables = [open_table(source, options.is_header, needed=2) for source in sources]
+    notes = ["a snapshot a file"]
+    for table in _assign_roles(tables, options):
+        if "time" in table.places:
+            notes.append("their own times are not used (name the files, not the folder)")
+        table.places = {r: at for r, at in table.places.items() if r not in ("time", "date")}
+    return build_events(tables, options, notes, snapshots=True)
 
 
 def _are_adjacency(sources: list[Source], options: Options) -> bool:
-    if options.columns is not None or sources[0].format in (".parquet", ".mtx"):
+    if options.choice or options.earlier.chosen or sources[0].format in (".parquet", ".mtx"):
         return False
-    return not options.earlier.chosen and are_adjacency_lists(sources, options.encoding)
+    return are_adjacency_lists(sources)
 
 
-def _roles(tables: list[Table], options: Options) -> list[Places]:
-    """Each table's roles. Tables without a header or chosen roles are judged together."""
-    chosen = options.columns is not None or options.earlier.chosen or options.values
-    bare = [table for table in tables if not table.is_empty and table.names is None and not chosen]
-    shared: Places = {}
-    if bare:
-        for table in bare:
-            if table.width != bare[0].width:
-                widths = f"{table.width} columns, and {bare[0].name} has {bare[0].width}"
-                raise InputError(f"{table.name} has {widths}")
-        with in_file(bare[0].name):
-            shared = _bare_roles(bare)
-    return [
-        find_roles(table, options.choice, options.earlier, tuple(options.values), timed=False)
-        if not table.is_empty and (table.names is not None or chosen)
-        else shared
-        for table in tables
-    ]
+def _assign_roles(tables: list[Table], options: Options) -> list[Table]:
+    """Tables without a header or chosen roles are judged together, and the others each alone."""
+    chosen = options.choice or options.earlier.chosen or options.values
+    bare = [table for table in tables if not (table.is_empty or table.names or chosen)]
+    for table in bare:
+        if table.width != bare[0].width:
+            widths = f"{table.width} columns, and {bare[0].name} has {bare[0].width}"
+            raise InputError(f"{table.name} has {widths}")
+    with in_file(bare[0].name if bare else ""):
+        shared = _bare_roles(bare) if bare else {}
+    for table in tables:
+        if table.names or chosen:
+            assign_roles(table, options, ENDS)
+        else:
+            table.places = shared
+    return tables
 
 
 def _bare_roles(tables: list[Table]) -> Places:

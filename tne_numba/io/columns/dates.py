@@ -15,8 +15,8 @@ from tne_numba.errors import InputError
 from tne_numba.graph.order import chunks
 from tne_numba.io.cells import refuse, renumbered
 from tne_numba.io.columns.hashing import BytesTable
+from tne_numba.io.patterns import ORDERS
 
-ORDERS = ("dayfirst", "monthfirst")
 # A date: nanoseconds since 1970 in UTC, and the offset in minutes with which it was written.
 DATE, NO_OFFSET = np.dtype([("utc", np.int64), ("offset", np.int16)]), -(2**15)
 _ISO = re.compile(rb"(9999-99-99(?:[T ]99:99(?::99(?:\.9{1,9})?)?|$))(Z| UTC|([-+])99:?99)?")

@@ -6,111 +6,20 @@ only where nothing else fits. In between, the answer is a question that names th
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
-from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
-import pandas as pd
 
 from tne_numba.errors import InputError
 from tne_numba.graph.reading import spelled
-from tne_numba.graph.strays import epoch_unit
-from tne_numba.io.columns.numbers import is_number
-from tne_numba.io.tables.layout import TIME_OF_DAY, is_time_like
+from tne_numba.io.tables.profile import Profile
+from tne_numba.io.tables.table import Places
 
 ENOUGH_ROWS = 12  # with fewer, a pattern may be chance
 USUAL = {"source": 0, "target": 1, "time": 2}
-# Three numbers or a month's name; not a network address or a telephone number.
-_DATE = re.compile(
-    r"(\d{4}[-./]\d\d?([-./]\d\d?)?|\d\d?([-./]) ?\d\d?\3 ?\d{2,4})([-_: T,].*)?"
-    r"|\d{8}T.*|.*[A-Za-z]{2}.*\d.*"
-)
 
 
-class Profile:
-    """What a sample of a column looks like."""
-
-    def __init__(self, cells: list[str]) -> None:
-        self.cells = np.array(cells, dtype=object)
-        self.distinct = set(cells)
-        self._some = [cell for cell in cells[:: max(1, len(cells) // 50)] if cell]
-
-    def _mostly(self, test: Callable[[str], object]) -> bool:
-        return 2 * sum(map(bool, map(test, self._some))) > len(self._some)
-
-    @cached_property
-    def is_numeric(self) -> bool:
-        return self._mostly(is_number)
-
-    @cached_property
-    def is_time_of_day(self) -> bool:
-        return self._mostly(TIME_OF_DAY.fullmatch)
-
-    @cached_property
-    def is_date(self) -> bool:
-        def is_date(cell: str) -> bool:
-            return is_time_like(cell) and _DATE.fullmatch(cell) is not None
-
-        return not self.is_numeric and not self.is_time_of_day and self._mostly(is_date)
-
-    @cached_property
-    def numbers(self) -> np.ndarray:
-        """The cells that are numbers, if most are."""
-        if not self.is_numeric:
-            return np.empty(0)
-        cells = [cell.replace(",", ".") for cell in self.cells]
-        numbers = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(np.float64)
-        return numbers[np.isfinite(numbers)]
-
-    @cached_property
-    def is_stamp(self) -> bool:
-        """Dates, or numbers that are the years 1980 to 2049 in s, ms, µs or ns since 1970."""
-        if not len(self.numbers):
-            return self.is_date
-        return epoch_unit(*np.quantile(self.numbers, [0.02, 0.98])) is not None
-
-    @cached_property
-    def is_sorted(self) -> bool:
-        steps = np.diff(self.numbers)
-        return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
-
-    @cached_property
-    def has_fractions(self) -> bool:
-        return bool((self.numbers % 1).any())
-
-    @property
-    def can_be_time(self) -> bool:
-        return self.is_numeric or self.is_date
-
-    def overlap(self, other: Profile) -> float:
-        """The share of the two columns' values that is in both. Two ends have much in common."""
-        return len(self.distinct & other.distinct) / len(self.distinct | other.distinct)
-
-    def spans_like(self, other: Profile, tolerance: float) -> bool:
-        """Whether both are numbers whose least and greatest agree, to a share of the range."""
-        if not (len(self.numbers) and len(other.numbers)):
-            return False
-        mine, theirs = (
-            np.array([side.numbers.min(), side.numbers.max()]) for side in (self, other)
-        )
-        return bool(np.abs(mine - theirs).max() <= tolerance * max(np.ptp(mine), np.ptp(theirs)))
-
-    def avoids(self, other: Profile) -> bool:
-        """Whether the columns are never equal in a row, though chance would often make them."""
-        mine, theirs = (pd.Series(side.cells).value_counts() for side in (self, other))
-        expected = mine.mul(theirs, fill_value=0).sum() / len(self.cells)
-        return bool(expected >= 8 and not (self.cells == other.cells).any())
-
-
-def profiles(rows: list[list[str]], width: int) -> list[Profile]:
-    """The profile of each of the first columns."""
-    places = range(min(width, 20))
-    return [Profile([row[i] if i < len(row) else "" for row in rows]) for i in places]
-
-
-def guess_roles(columns: list[Profile], weight_comes_third: bool = False) -> dict[str, int]:
+def guess_roles(columns: list[Profile], weight_comes_third: bool = False) -> Places:
     """The place of each role, or an error that names the `--columns` value to use."""
     if len(columns) < 3 or (weight_comes_third and len(columns) == 3):
         raise InputError(
@@ -130,7 +39,7 @@ def guess_roles(columns: list[Profile], weight_comes_third: bool = False) -> dic
     return roles if len(columns) == 3 else _with_further(columns, roles)
 
 
-def guess_rows(columns: list[Profile]) -> dict[str, int]:
+def guess_rows(columns: list[Profile]) -> Places:
     """Python rows are source, target, time and weight, unless another column is plainly times."""
     if len(columns) not in (3, 4):
         return guess_roles(columns)
@@ -145,7 +54,7 @@ def guess_rows(columns: list[Profile]) -> dict[str, int]:
     return places
 
 
-def _first_three(a: Profile, b: Profile, c: Profile, alone: bool) -> dict[str, int]:
+def _first_three(a: Profile, b: Profile, c: Profile, alone: bool) -> Places:
     for place, (time, one, other) in enumerate([(a, b, c), (b, a, c)]):
         if _is_rather_the_time(time, one, other):
             roles = {"time": place, "source": 1 - place, "target": 2}
@@ -157,7 +66,7 @@ def _first_three(a: Profile, b: Profile, c: Profile, alone: bool) -> dict[str, i
             f"no column holds times (the third starts with {c.cells[0][:40]!r}): "
             "give --columns, and --date-format for dates of an unusual form"
         )
-    if alone and is_rating(c, a, b):
+    if alone and _is_rating(c, a, b):
         raise InputError(
             "the third column looks like ratings or weights, not times: "
             "if it is the time, give --columns source,target,time"
@@ -169,6 +78,7 @@ def _is_rather_the_time(time: Profile, end: Profile, third: Profile) -> bool:
     """Whether the data speak for `time` as the time, and for the third column as an end."""
     if not time.can_be_time or third.is_date:
         return False
+    # First by the look of the cells: dates, fractions and seconds since 1970 are seldom ids.
     if time.is_date or (time.has_fractions and not third.has_fractions and not end.has_fractions):
         return True
     usual, rival = time.overlap(end), end.overlap(third)
@@ -180,6 +90,7 @@ def _is_rather_the_time(time: Profile, end: Profile, third: Profile) -> bool:
         return False
     if third.is_stamp and not end.is_stamp:
         return False
+    # All three are plain numbers. The two ends share their values and their range.
     if len(time.cells) < ENOUGH_ROWS:
         return len(time.cells) > 2 and usual == 0 and rival >= 0.25
     if rival >= 0.1 and rival > 2 * usual:
@@ -202,7 +113,7 @@ def _is_surely_the_time(time: Profile, end: Profile, third: Profile) -> bool:
     return time.is_sorted and len(time.distinct) >= ENOUGH_ROWS and not (ticks % 20).any()
 
 
-def is_rating(column: Profile, source: Profile, target: Profile) -> bool:
+def _is_rating(column: Profile, source: Profile, target: Profile) -> bool:
     """Whether a column looks like stars, signs or counts, and not like a few time steps."""
     values = column.numbers
     if len(values) < ENOUGH_ROWS or column.is_sorted or (values * 2 % 1).any():
@@ -216,7 +127,7 @@ def is_rating(column: Profile, source: Profile, target: Profile) -> bool:
     return not pairs_repeat and low > 0 and bool(high <= 10 or np.mean(values == 1) > 0.4)
 
 
-def _with_further(columns: list[Profile], roles: dict[str, int]) -> dict[str, int]:
+def _with_further(columns: list[Profile], roles: Places) -> Places:
     """Roles for more than three columns: beside the time, all others must be text or all ones."""
     ends = {role: roles[role] for role in ("source", "target")}
     others = [
@@ -238,12 +149,12 @@ def _with_further(columns: list[Profile], roles: dict[str, int]) -> dict[str, in
         other = ends | {"time": at} if columns[at].is_stamp else roles | {"weight": at}
         is_signed = columns[at].numbers.min(initial=0) < 0
         ask(f"no header says what column {at + 1} holds", roles, *[other] * (not is_signed))
-    if is_rating(columns[time], columns[ends["source"]], columns[ends["target"]]):
+    if _is_rating(columns[time], columns[ends["source"]], columns[ends["target"]]):
         ask(f"column {time + 1} looks like ratings or weights, not times", roles)
     return roles
 
 
-def ask(reason: str, *choices: dict[str, int]) -> NoReturn:
+def ask(reason: str, *choices: Places) -> NoReturn:
     """Refuse, naming the `--columns` values that would settle it."""
     options = " or ".join(f"--columns {spelled(roles)}" for roles in choices)
     raise InputError(f"{reason}: give {options}")

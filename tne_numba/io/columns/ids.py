@@ -16,6 +16,7 @@ from tne_numba.graph.order import chunks
 from tne_numba.io.cells import refuse, renumbered
 from tne_numba.io.columns.hashing import BytesTable
 
+ID_ROLES = ("source", "target", "cc", "bcc")
 Codes = dict[str, np.ndarray]
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _NEVER_IDS = {"\\N", "#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "<NA>"}

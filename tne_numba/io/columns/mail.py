@@ -10,12 +10,13 @@ import pandas as pd
 
 from tne_numba.graph.ids import ADDRESS
 from tne_numba.io.cells import refuse
+from tne_numba.io.tables.header import is_recipient
 
 _NAMED_OR_LISTED = re.compile(rf"<{ADDRESS.pattern}>|@[\w.-]+ *[,;] *{ADDRESS.pattern}")
 _BETWEEN_SEMICOLONS = re.compile(r'(?:"[^"]*"|[^;])+')
 
 
-def looks_like_mail(cells: np.ndarray, mail_header: bool) -> bool:
+def looks_like_mail(cells: np.ndarray, target_name: object) -> bool:
     """Whether these distinct cells are senders and recipients rather than plain ids.
 
     Under a header such as From and To, any address or list says so. Elsewhere it takes a cell
@@ -23,7 +24,7 @@ def looks_like_mail(cells: np.ndarray, mail_header: bool) -> bool:
     """
     if pd.api.types.infer_dtype(cells, skipna=False) != "string":
         return False
-    text = "\n".join(cells)
+    text, mail_header = "\n".join(cells), is_recipient(target_name)
     if mail_header and ";" in text:
         return True
     if "@" not in text:

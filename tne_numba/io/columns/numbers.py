@@ -11,52 +11,35 @@ import pandas as pd
 
 from tne_numba.graph.clock import whole_if_exact
 from tne_numba.io.cells import refuse, renumbered
+from tne_numba.io.patterns import NUMBER_STYLES
 
-_GAPS = r" '’\xa0\u202f"
 _LIGHTEST, _HEAVIEST = 1e-30, 1e30  # so that a float32 holds the weights, and their sums
 _NO_VALUE = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"]
 _PADDED = re.compile(r"[1-9]\d{0,2}\.\d\d0")  # beside 950, 69.300 is hardly 69.3
-
-
-def _style(point: str, comma: str) -> re.Pattern[str]:
-    whole = rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{comma}{_GAPS}][0-9]{{3}})+)"
-    return re.compile(rf"[-+−]?(?=[{point}]?[0-9]){whole}(?:[{point}][0-9]*)?(?:[eE][-+]?[0-9]+)?")
-
-
-_STYLES = {".": _style(".", ","), ",": _style(",", ".")}
-
-
-def is_number(text: str) -> bool:
-    """Whether the text is a number with either decimal mark."""
-    return any(style.fullmatch(text) for style in _STYLES.values())
 
 
 def parse_numbers(texts: np.ndarray, what: str) -> np.ndarray:
     """int64 or float64 numbers. One decimal mark must fit them all, and be the only one to."""
     fits = {
         point: np.array([style.fullmatch(text) is not None for text in texts], dtype=bool)
-        for point, style in _STYLES.items()
+        for point, style in NUMBER_STYLES.items()
     }
     point = max(fits, key=lambda point: fits[point].sum())
     refuse(~fits[point], f"the {what} {{}} is not a number like the others", texts)
-    if fits[","].all():
-        bare = any(map(str.isdigit, texts))
+    if point == "." and fits[","].all():
+        has_whole = any(map(str.isdigit, texts))
         refuse(
-            [
-                point == "." and bool("," in text or (bare and _PADDED.fullmatch(text)))
-                for text in texts
-            ],
+            ["," in text or bool(has_whole and _PADDED.fullmatch(text)) for text in texts],
             f"the mark in the {what} {{}} may stand for decimals or thousands: "
             "write the numbers with a decimal point and no separators",
             texts,
         )
     marks = dict.fromkeys(map(ord, ".,' ’\xa0\u202f"), "") | {ord(point): ".", ord("−"): "-"}
     plain = [re.sub(r"(?<=\d)\.0*$", "", text.translate(marks)) for text in texts]
-    if all(re.fullmatch(r"[-+]?\d{1,30}", text) for text in plain):
+    if what == "time" and all(re.fullmatch(r"[-+]?\d{1,30}", text) for text in plain):
         whole = list(map(int, plain))
-        if what == "time":
-            refuse([abs(n) >= 2**63 for n in whole], "the time {} does not fit 64 bits", texts)
-            return np.array(whole, dtype=np.int64)
+        refuse([abs(n) >= 2**63 for n in whole], "the time {} does not fit 64 bits", texts)
+        return np.array(whole, dtype=np.int64)
     return whole_if_exact(np.array(list(map(float, plain))))
 
 
@@ -110,13 +93,13 @@ def read_values(parts: list[Any], name: str) -> np.ndarray:
     return np.concatenate(parse_parts(parts, from_typed, from_text))
 
 
-def read_weights(parts: list[Any], has_removals: bool) -> np.ndarray:
+def read_weights(parts: list[Any], is_removal: np.ndarray | None) -> np.ndarray:
     """float32 weights: 0 for a row to drop. A missing or negative one has no meaning here."""
     weight = read_values(parts, "weight")
     leave_out = "leave the weights out with --columns (_ in their place, or weight=_)"
     refuse(np.isnan(weight), f"the weight is missing: fill it in, or {leave_out}")
     refuse(
-        (weight < 0) & ~((weight == -1) & has_removals),
+        weight < 0 if is_removal is None else (weight < 0) & ~is_removal,
         "the weight {} is negative: drop the rows that remove an edge; "
         f"or, for ratings, {leave_out} or keep them with --values",
         weight,

@@ -5,16 +5,16 @@ from __future__ import annotations
 import pandas as pd
 
 from tne_numba.errors import InputError
-from tne_numba.io.columns.numbers import is_number
+from tne_numba.io.patterns import is_number
 from tne_numba.io.tables.sources import Source
 from tne_numba.io.tables.table import FrameTable, Table
 
 
-def are_adjacency_lists(sources: list[Source], encoding: str | None) -> bool:
+def are_adjacency_lists(sources: list[Source]) -> bool:
     """Whether the files' lines have an odd number of words, not all the same, and weights."""
     lengths = set()
     for source in sources[:: max(1, len(sources) // 8)]:
-        with source.text(encoding) as file:
+        with source.text() as file:
             for words in map(str.split, file.readlines(1 << 14)):
                 if not words or words[0] in ("#", "%"):
                     continue
@@ -26,12 +26,12 @@ def are_adjacency_lists(sources: list[Source], encoding: str | None) -> bool:
     return len(lengths) > 1
 
 
-def adjacency_table(source: Source, encoding: str | None) -> Table:
+def adjacency_table(source: Source) -> Table:
     """A row for each neighbour of each node."""
     sources: list[str] = []
     rest: list[str] = []
     lines: list[int] = []
-    with source.text(encoding) as file:
+    with source.text() as file:
         for line, words in enumerate(map(str.split, file), 1):
             if len(words) < 2 or words[0] in ("#", "%"):
                 continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -12,22 +12,16 @@ import numpy as np
 import pandas as pd
 
 from tne_numba.errors import InputError
+from tne_numba.io.patterns import is_time_like
 from tne_numba.io.summary import counted
-from tne_numba.io.tables.layout import (
-    COMMENT,
-    SEPARATORS,
-    SPACE,
-    find_layout,
-    is_time_like,
-    konect_words,
-    split_rows,
-)
+from tne_numba.io.tables.layout import COMMENT, SPACE, find_layout, split_rows
 from tne_numba.io.tables.sources import Source
 from tne_numba.io.tables.table import Kind, Row, Table
 
 _HEAD_CHARACTERS, _BLOCK_CHARACTERS = 1 << 15, 1 << 21
 _EXCERPTS, _EXCERPT_CHARACTERS = 128, 1 << 9
 _WIDEST_FIXED = 64  # bytes; longer cells are read as Python strings
+_KONECT = re.compile(r"%[ \t]*(a?sym|bip)(\s|$)")  # as in "% sym unweighted"
 _PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d*(e[-+]?\d+)?", re.IGNORECASE)
 _TOO_FINE = re.compile(r"\d{9,10}\.\d{8,9}|\d{16,}\.0*")  # for a float64
 
@@ -36,24 +30,20 @@ class DelimitedTable(Table):
     """A text file that should have `needed` columns. `is_header` knows a header by its names."""
 
     def __init__(
-        self,
-        source: Source,
-        encoding: str | None,
-        needed: int,
-        is_header: Callable[[Row], bool],
-        separators: Sequence[str] = SEPARATORS,
+        self, source: Source, is_header: Callable[[Row], bool], needed: int, separators: str
     ) -> None:
-        self.source, self.name, self.encoding = source, source.name, encoding
-        with source.text(encoding) as file:
+        with source.text() as file:
             lines = file.readlines(_HEAD_CHARACTERS) + list(islice(file, 100))
         if any("\0" in line for line in lines[:100]):
-            raise source.not_text(encoding)
+            raise source.not_text()
         lines = [line.lstrip("\ufeff") for line in lines]
-        self.konect = konect_words(lines[0] if lines else "")
-        self.declared = self.konect[0] if self.konect else None
-        layout = find_layout(lines, needed, is_header, [SPACE] if self.konect else separators)
-        self.layout, self.names, self.width = layout, layout.names, layout.width
-        self.head, self.is_empty, self._comments = layout.head, not layout.head, 0
+        is_konect = lines and _KONECT.match(lines[0])
+        layout = find_layout(lines, needed, is_header, SPACE if is_konect else separators)
+        super().__init__(source.name, layout.names, layout.width, is_empty=not layout.head)
+        self.source, self.layout, self.head, self._comments = source, layout, layout.head, 0
+        if is_konect:
+            self.konect = tuple(lines[0][1:].split())
+            self.declared = self.konect[0]
         titles = sum(bool(re.match(r"(?![#%]).*\w", line)) for line in layout.preamble)
         titles -= bool(self.names)
         self.notes = [f"skipped {counted(titles, 'line')} above the table"] * (titles > 0)
@@ -158,12 +148,12 @@ class DelimitedTable(Table):
             return "\n"
 
         self._comments = 0
-        with self.source.text(self.encoding) as file:
+        with self.source.text() as file:
             for _ in preamble:
                 file.readline()
             while text := file.read(_BLOCK_CHARACTERS) + file.readline():
                 if "\0" in text:
-                    raise self.source.not_text(self.encoding)
+                    raise self.source.not_text()
                 yield noise.sub(blank, f"\n{text}".replace("\n\ufeff", "\n"))[1:]
 
     def _rows(self) -> Iterator[tuple[int, Row]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from io import BytesIO
 
@@ -18,22 +18,18 @@ from tne_numba.io.tables.table import FrameTable, Row, Table, with_index
 
 
 def open_table(
-    source: Source,
-    encoding: str | None,
-    needed: int,
-    is_header: Callable[[Row], bool],
-    separators: Sequence[str] = SEPARATORS,
+    source: Source, is_header: Callable[[Row], bool], needed: int = 3, separators: str = SEPARATORS
 ) -> Table:
     """The table in a file. The last three arguments are those of `DelimitedTable`."""
     if source.format == ".parquet":
         return FrameTable(_parquet(source), source.name)
     if source.format in (".jsonl", ".ndjson"):
-        return FrameTable(_json_lines(source, encoding), source.name)
-    with source.binary() as file:
+        return FrameTable(_json_lines(source), source.name)
+    with source.binary() as file:  # under any suffix, its size line would pass for an edge
         is_matrix = source.format == ".mtx" or b"%matrixmarket" in file.read(20).lower()
     if is_matrix:
         return _matrix_market(source)
-    return DelimitedTable(source, encoding, needed, is_header, separators)
+    return DelimitedTable(source, is_header, needed, separators)
 
 
 def only_source(path: object, encoding: str | None) -> Source:
@@ -53,10 +49,10 @@ def _parquet(source: Source) -> pd.DataFrame:
             raise InputError(f"{source.name} is damaged, or is not a Parquet file") from error
 
 
-def _json_lines(source: Source, encoding: str | None) -> pd.DataFrame:
+def _json_lines(source: Source) -> pd.DataFrame:
     """`read_json` would take numbers for dates, and refuse long ids."""
     records = []
-    with source.text(encoding) as file:
+    with source.text() as file:
         for number, line in enumerate(file, 1):
             record: object = {} if line.isspace() else None
             with suppress(ValueError):

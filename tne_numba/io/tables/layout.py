@@ -5,22 +5,17 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from tne_numba.io.patterns import TIME_OF_DAY, is_time_like
 from tne_numba.io.tables.table import Row
 
 SPACE = " "  # as a separator: any run of spaces and tabs
-SEPARATORS = ("\t", ";", ",", "|", SPACE)  # where two fit, the earlier
+SEPARATORS = "\t;,|" + SPACE  # where two fit, the earlier
 _TWO_NUMBERS = re.compile(r"\d+ +\d+")  # some edge lists mix spaces and tabs
 _ROWS_TO_JUDGE = 200
-# What people write for a number, a date or a time of day: digits, with little else.
-_TIME_LIKE = re.compile(
-    r"[-+]?[.,]?\d[-+\d.,:/'_ \xa0\u202feTZ]*(?i:[ap]m|utc)?|.*\d:\d\d.*"
-    r"|(?i:\W*(\w+\W+){0,2}(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+(\w+\W+)?\d+)"
-)
-TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?(?i:[ap]m)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?")
 COMMENT = r"[#%]+(?: [^\"\n]*)?|```\w*"
 
 
@@ -31,7 +26,7 @@ class Layout:
     Attributes:
         separator: One character; `SPACE` for any white space.
         preamble: The lines before the first row of data, the header among them.
-        names: The header's cells, one a column, or None.
+        names: The header's cells, one a column; empty if there is no header.
         width: The number of columns.
         most_cells: The most cells in one of the first rows, with the empty ones at its end.
         head: The first rows of data.
@@ -39,20 +34,10 @@ class Layout:
 
     separator: str
     preamble: list[str]
-    names: Row | None
+    names: Row
     width: int
     most_cells: int
     head: list[Row]
-
-
-def konect_words(line: str) -> tuple[str, ...]:
-    """The words of a KONECT file's first line, such as "% sym unweighted"; else none."""
-    return tuple(line[1:].split()) if re.match(r"%[ \t]*(a?sym|bip)(\s|$)", line) else ()
-
-
-def is_time_like(cell: str) -> bool:
-    """Whether a cell looks like a number or a date."""
-    return len(cell) < 80 and _TIME_LIKE.fullmatch(cell) is not None
 
 
 def split_rows(
@@ -75,7 +60,7 @@ def split_rows(
 
 
 def find_layout(
-    lines: list[str], needed: int, is_header: Callable[[Row], bool], separators: Sequence[str]
+    lines: list[str], needed: int, is_header: Callable[[Row], bool], separators: str
 ) -> Layout:
     """The layout of a file that starts with `lines` and should have `needed` columns.
 
@@ -103,7 +88,7 @@ def _usual_width(rows: list[Row]) -> int:
 
 
 def _find_separator(
-    lines: list[str], needed: int, is_header: Callable[[Row], bool], separators: Sequence[str]
+    lines: list[str], needed: int, is_header: Callable[[Row], bool], separators: str
 ) -> str:
     """The separator that best makes a table of the lines. The others may stand inside cells."""
     tables = {
@@ -113,28 +98,18 @@ def _find_separator(
     if all(_TWO_NUMBERS.fullmatch(cells[0]) for cells in tables.get("\t", [])[-5:]):
         return SPACE
 
-    def rows_with(least: int, test: Callable[[str], bool] = bool) -> Callable[[list[Row]], int]:
-        """Counts such rows in the later half, where there are no titles."""
-        return lambda rows: sum(
-            len(row) >= least and any(map(test, row[:20])) for row in rows[len(rows) // 2 :]
-        )
+    def merits(separator: str) -> tuple[bool, ...]:
+        rows = tables[separator]
+        body = rows[len(rows) // 2 :]  # below any title
+        full = [row for row in body if len(row) >= needed]
+        has_header = any(len(row) > 1 and is_header(row[:50]) for row in rows[:10])
+        has_times = needed > 2 and 2 * sum(any(map(is_time_like, r[:20])) for r in full) > len(body)
+        return 2 * len(full) > len(body), has_header, has_times, _usual_width(body) > 1
 
-    def has_header(rows: list[Row]) -> bool:
-        return any(len(row) > 1 and is_header(row[:50]) for row in rows[:10])
-
-    tests = [rows_with(needed), has_header, rows_with(needed, is_time_like), rows_with(2)]
-    if needed < 3:  # no time is expected, and a word with a number may be just a label
-        del tests[2]
-    for test in tests:  # each drops the separators that do much worse than the best
-        scores = {separator: test(rows) for separator, rows in tables.items()}
-        best = max(scores.values())
-        tables = {key: rows for key, rows in tables.items() if 2 * scores[key] > best or not best}
-    return next(iter(tables))
+    return max(separators, key=merits)
 
 
-def _find_start(
-    rows: list[Row], needed: int, is_header: Callable[[Row], bool]
-) -> tuple[int, Row | None]:
+def _find_start(rows: list[Row], needed: int, is_header: Callable[[Row], bool]) -> tuple[int, Row]:
     """The place of the first row of data, and the header above it, if there is one."""
     body = rows[(len(rows) + 1) // 2 :] or rows
     width = _usual_width(body)
@@ -150,14 +125,14 @@ def _find_start(
             return place + 1, cells
         if numeric and matches(cells) == len(numeric) and len(cells) == width:
             break
-    names = None
+    names: Row = []
     for place, cells in enumerate(rows):
         is_title = len(cells) != width and 2 * matches(cells) < len(numeric)
         is_data = not numeric or (matches(cells) and not is_title) or _has_ids(cells, rows[place:])
         if width == 1 or (len(cells) > 1 and is_data):
             return place, names
         if len(cells) >= min(needed, width):
-            names = cells if len(cells) >= width or not matches(cells) else None
+            names = cells if len(cells) >= width or not matches(cells) else []
     return len(rows), names
 
 
@@ -178,17 +153,17 @@ def _has_ids(cells: Row, below: list[Row]) -> bool:
 
 def _commented_header(
     preamble: list[str], separator: str, width: int, is_header: Callable[[Row], bool]
-) -> Row | None:
+) -> Row:
     """SNAP and others name the columns in the last comment."""
     for line in [line for line in preamble if line.strip()][-1:]:
         for candidate in (separator, SPACE, ","):
             for _, cells in split_rows([line.lstrip("#% \t")], candidate):
                 if len(cells) == width and is_header(cells):
                     return cells
-    return None
+    return []
 
 
-def _aligned(names: Row, sample: list[Row], width: int, separator: str) -> Row | None:
+def _aligned(names: Row, sample: list[Row], width: int, separator: str) -> Row:
     """The header with a name for each column, where its writer is known to leave some out."""
     names = [names[0].lstrip("#% "), *names[1:]]
     if width > len(names) and "feature" in names[-1].lower():  # JODIE
@@ -199,4 +174,4 @@ def _aligned(names: Row, sample: list[Row], width: int, separator: str) -> Row |
                 return [*names[:place], "date", "time", *names[place + 1 :]]
     if width == len(names) + 1 and all(row[0] == str(i + 1) for i, row in enumerate(sample)):
         return ["", *names] if len(sample) > 2 else names  # R gives its row numbers no name
-    return None if separator == SPACE and width < len(names) - 1 else names
+    return [] if separator == SPACE and width < len(names) - 1 else names

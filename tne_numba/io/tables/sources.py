@@ -14,7 +14,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TextIO
@@ -23,7 +23,7 @@ import pandas as pd
 
 from tne_numba.engine.memory import ensure_memory
 from tne_numba.errors import InputError, require
-from tne_numba.io.tables.layout import is_time_like
+from tne_numba.io.patterns import is_time_like
 
 _UNPACK: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TARS = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
@@ -45,42 +45,35 @@ class Source:
 
     name: str
     raw: Callable[[], IO[bytes]]
-    is_sheet: bool = False  # a worksheet, written out as UTF-8 text
-
-    @property
-    def suffix(self) -> str:
-        return "" if self.is_sheet else Path(self.name).suffix.lower()
+    encoding: str | None = None
 
     @property
     def format(self) -> str:
         """The suffix, less that of a compression."""
-        return (
-            Path(self.name).with_suffix("").suffix.lower()
-            if self.suffix in _UNPACK
-            else self.suffix
-        )
+        path = Path(self.name.lower())
+        return path.with_suffix("").suffix if path.suffix in _UNPACK else path.suffix
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
         """The bytes, unpacked if the name says that they are compressed."""
         if self.format in _FOREIGN:
             raise InputError(f"{self.name} is not a table of text: {_FOREIGN[self.format]}")
+        unpack = _UNPACK.get(Path(self.name.lower()).suffix)
         with _whole(self.name), self.raw() as file:
-            yield _UNPACK[self.suffix](file) if self.suffix in _UNPACK else file
+            yield unpack(file) if unpack else file
 
     @contextmanager
-    def text(self, encoding: str | None) -> Iterator[TextIO]:
+    def text(self) -> Iterator[TextIO]:
         """The text, with any line ending as a newline."""
         with self.binary() as file:
             try:
-                yield io.TextIOWrapper(file, (not self.is_sheet and encoding) or "utf-8-sig")
+                yield io.TextIOWrapper(file, self.encoding or "utf-8-sig")
             except UnicodeError as error:
-                raise self.not_text(encoding) from error
+                raise self.not_text() from error
 
-    def not_text(self, encoding: str | None) -> InputError:
-        """The error for bytes that are no text in this encoding."""
+    def not_text(self) -> InputError:
         return InputError(
-            f"{self.name} is not {encoding or 'UTF-8'} text: name its encoding, "
+            f"{self.name} is not {self.encoding or 'UTF-8'} text: name its encoding, "
             "as in --encoding cp1252 or --encoding utf-16"
         )
 
@@ -90,39 +83,44 @@ def find_sources(path: Any, encoding: str | None = None) -> list[Source]:
 
     `path` may also be "-", for standard input, or an open file.
     """
+    try:
+        "".encode("utf-8" if encoding is None else encoding)
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"encoding {encoding!r:.80} is not a text encoding") from error
+    files = sorted(_files(path, encoding), key=lambda file: _natural_key(file.name))
+    # KONECT keeps the network in out.NAME, beside files about its nodes.
+    if any(Path(file.name).name.startswith(("ent.", "rel.")) for file in files):
+        files = [file for file in files if Path(file.name).name.startswith("out.")] or files
+    sources = []
+    for file in files:
+        sources += _sheets(file) if file.format == ".xlsx" else [replace(file, encoding=encoding)]
+    if not sources:
+        raise InputError(f"{path} holds nothing to read")
+    return sources
+
+
+def _files(path: Any, encoding: str | None) -> list[Source]:
     if hasattr(path, "read"):
         data = path.read()
-        return [
-            _held("the input", data.encode(encoding or "utf-8") if isinstance(data, str) else data)
-        ]
+        data = data.encode(encoding or "utf-8") if isinstance(data, str) else data
+        return [_held("the input", data)]
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a path is needed, not a {type(path).__name__}: see as_events for data")
     if path == "-":
         return [_held("standard input", sys.stdin.buffer.read())]
     name = os.path.expanduser(path)
     if os.path.isdir(name):
-        sources = _in_folder(name)
-    elif not os.path.isfile(name):  # a pipe, which can be read only once, or nothing
-        with open(name, "rb") as file:
-            return [_held(name, file.read())]
-    elif name.lower().endswith((".zip", *_TARS)):
-        with _whole(name):
-            sources = _in_zip(name) if name.lower().endswith(".zip") else _in_tar(name)
-    else:
-        sources = [_on_disk(name)]
-    # KONECT keeps the network in out.NAME, beside files about its nodes.
-    konect = [source for source in sources if Path(source.name).name.startswith("out.")]
-    if any(re.match(r"(ent|rel)\.", Path(source.name).name) for source in sources):
-        sources = konect or sources
-    sources = sorted(sources, key=lambda source: natural_key(source.name))
-    sources = [table for s in sources for table in (_sheets(s) if s.format == ".xlsx" else [s])]
-    if not sources:
-        raise InputError(f"{name} holds nothing to read")
-    return sources
+        return _in_folder(name)
+    if not os.path.isfile(name):  # a pipe, which can be read only once, or nothing
+        return [_held(name, Path(name).read_bytes())]
+    with _whole(name):
+        if name.lower().endswith(".zip"):
+            return _in_zip(name)
+        return _in_tar(name) if name.lower().endswith(_TARS) else [_on_disk(name)]
 
 
 def _sheets(workbook: Source) -> list[Source]:
-    """Each sheet that has cells, as text, so that its title and header are found as in any file."""
+    """Each sheet as text, so that its title and header are found as in any file."""
     require("openpyxl", "excel")
     with workbook.binary() as file:
         try:
@@ -131,18 +129,18 @@ def _sheets(workbook: Source) -> list[Source]:
             )
         except (KeyError, ValueError, TypeError, SyntaxError) as error:
             raise InputError(f"{workbook.name} is damaged, or is not a workbook") from error
-    filled = {title: sheet for title, sheet in sheets.items() if sheet.size}
-    timed = {
-        t: s for t, s in filled.items() if s.head(100).map(str).map(is_time_like).any(axis=None)
-    }
-    texts = {  # beside a sheet with numbers or dates, one of words alone is a note
-        f"{workbook.name}, sheet {title}": sheet.to_csv(sep="\t", header=False, index=False)
-        for title, sheet in (timed or filled).items()
-    }
-    return [Source(name, partial(io.BytesIO, text.encode()), True) for name, text in texts.items()]
+    tables, notes = [], []  # beside a sheet with numbers or dates, one of words alone is a note
+    for title, sheet in sheets.items():
+        text = sheet.to_csv(sep="\t", header=False, index=False)
+        source = _held(f"{workbook.name}, sheet {title!r}", text.encode())
+        if any(is_time_like(str(cell)) for cell in sheet.head(100).to_numpy().flat):
+            tables.append(source)
+        elif sheet.size:
+            notes.append(source)
+    return tables or notes
 
 
-def natural_key(name: str) -> tuple[list[Any], str]:
+def _natural_key(name: str) -> tuple[list[Any], str]:
     """A key by which day2 comes before day10."""
     parts = re.split(r"([0-9]+)", name.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], name

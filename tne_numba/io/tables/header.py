@@ -33,12 +33,14 @@ _LETTER_PAIRS = (("u", "v"), ("u", "i"), ("i", "j"), ("a", "b"))
 _PEOPLE = (
     "user customer student author member person employee client buyer seller viewer listener "
     "reader reviewer visitor player patient actor editor developer shopper learner friend "
-    "manager colleague coauthor follower followee mentor mentee contact peer partner"
+    "manager colleague coauthor follower followee mentor mentee contact peer partner opponent "
+    "lender borrower winner loser retweeter retweeted truster trustee"
 )
 _THINGS = (
     "item product movie page song track artist album book video course paper article post "
     "thread topic tag hashtag game app ad sku venue place business merchant store shop repo "
-    "repository project group subreddit channel question film title event document url"
+    "repository project group subreddit channel question film title event document url "
+    "journal restaurant hotel"
 )
 _MAIL_WORDS = {"to", "recipient", "recipients", "receiver"}
 
@@ -109,7 +111,8 @@ def count_sides(source: object, target: object) -> int | None:
     if (one & people and other & people) or max(map(len, one | other), default=0) < 3:
         return 1
     roles = {*map(meaning, (source, target)), *map(_MEANING.get, one | other)}
-    return 1 if roles & {"source", "target"} else None
+    may_differ = things & (one | other) or ({"author"} in (one, other) and "target" not in roles)
+    return 1 if roles & {"source", "target"} and not may_differ else None
 
 
 def is_recipient(name: object) -> bool:
