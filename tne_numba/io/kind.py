@@ -17,7 +17,7 @@ from tne_numba.io.tables.header import count_sides
 from tne_numba.io.tables.table import Table
 
 _MANY_PAIRS, _MANY_ROWS = 50, 1000
-_FEW_EXCEPTIONS = 0.02  # SocioPatterns' sorted contacts have up to 0.9%
+_FEW_EXCEPTIONS = 0.02  # sorted contacts from SocioPatterns have up to 0.9%
 
 
 def with_sides(events: Events, tables: Sequence[Table], options: Options) -> Events:

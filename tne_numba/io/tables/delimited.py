@@ -1,4 +1,8 @@
-"""A delimited file as a table, parsed by pandas a block of lines at a time."""
+"""A delimited file as a table, parsed by pandas a block of lines at a time.
+
+Blocks bound the memory, and let comments be blanked and the width of the cells grow between calls,
+which `read_csv`'s own `chunksize` does not.
+"""
 
 from __future__ import annotations
 
