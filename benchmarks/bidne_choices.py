@@ -43,10 +43,11 @@ def held_out(task: SnapshotTasks, model: BiDNE) -> str:
 
 
 def planted(params: dict[str, Any]) -> list[str]:
-    """The share of the top movers that switched community, and the drift before they did."""
+    """Of the 20 vectors that move furthest, the share that switch community; the drift before."""
     data = datasets.make_network(600, 40_000, n_switching=20)
     model = BiDNE(**{**params, "snapshots": 6}).fit(data.events)
-    found = np.isin(model.movers(2, 3, k=20)["node"], data.switched.index).mean()
+    furthest = model.movers(2, 3, k=600).nlargest(20, "distance")["node"]
+    found = furthest.isin(data.switched.index).mean()
     return [f"{found:.2f}", f"{model.drift()['relative'][2]:.2f}"]
 
 

@@ -31,7 +31,7 @@ def event_lists(draw):
 def test_finite_answers_that_survive_saving(name, drawn, tmp_path_factory):
     frame, directed = drawn
     try:
-        model = make(name).fit(tne.as_events(frame, directed=directed))
+        model = make(name).fit(tne.as_events(frame, directed=directed, stray_times="keep"))
     except InputError:
         assert (frame["source"] == frame["target"]).all()
         return

@@ -122,10 +122,11 @@ class _Sections:
             for rank, point in enumerate(points.itertuples(), 1):
                 movers = self.found.moves.query(f"snapshot == {point.snapshot}")["row"]
                 more = f" ({len(movers):,} in all)" * (len(movers) > 5)
-                who = [self._names(movers[:5]), more] if len(movers) else "none stands out"
+                who = [self._noun(movers), self._names(movers[:5]), more]
+                who = who if len(movers) else ["none stands out"]
                 strength = "strong" if point.score > 1.5 * MIN_Z else "moderate"
                 rows.append([str(rank), point.period, f"{strength} ({point.score:.1f})", who])
-            yield _table(["Change point", "From", "Evidence", "Members who moved then"], rows)
+            yield _table(["Change point", "From", "Evidence", "Who moved then"], rows)
 
     def communities(self) -> Iterator[Element]:
         others = len(self.groups) - len(self.colours)
@@ -261,7 +262,8 @@ class _Sections:
         if number < 0:
             return ["none"]
         group = self.groups.loc[number]
-        about = ["around ", self._name(self.leaders[number])]
+        leader = self.leaders[number]
+        about = ["around ", self._noun([leader]), self._name(leader)]
         if group.get("label_share", 0) > 0.5:
             about = ["mostly ", tag("bdi", group["label"])]
         swatch = _swatch(self.colours.get(number, GREY))
@@ -276,6 +278,11 @@ class _Sections:
 
     def _names(self, rows: Iterable[int]) -> list[Any]:
         return [part for row in rows for part in (", ", self._name(row))][1:]
+
+    def _noun(self, rows: Iterable[int]) -> str:
+        """A word to put before names that would else be read as counts."""
+        names = self.found.names[list(rows)]
+        return f"member{'s' * (len(names) > 1)} " * all(name.isdecimal() for name in names)
 
     def _label(self, row: int) -> Element | None:
         labels = self.found.labels
