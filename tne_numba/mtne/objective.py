@@ -21,6 +21,7 @@ from tne_numba.mtne.loss import (
 from tne_numba.mtne.sampling import Positives, Samples
 from tne_numba.mtne.triads import X_MIDDLE, TriadFinder, Triads
 
+_AHEAD = 3  # samples, for prefetching
 SCORE_LIMIT = 8.0  # reached only by a type that always closes, whose best score is infinite
 
 
@@ -88,10 +89,10 @@ def sgd_step(
     learning_rate: float,
     multiplier: float,
 ) -> float:
-    """Forward and backward for each sample, prefetching the next one's rows. Returns the loss."""
+    """Forward and backward for each sample, prefetching a later one's rows. Returns the loss."""
     n, loss = len(samples.source), 0.0
     for i in range(n):
-        ahead = i + 1 if i + 1 < n else i
+        ahead = i + _AHEAD if i + _AHEAD < n else i
         prefetch_row_write(params.vectors, samples.source[ahead])
         for k in range(samples.candidates.shape[1]):
             prefetch_row_write(params.vectors, samples.candidates[ahead, k])
