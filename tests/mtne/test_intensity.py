@@ -64,6 +64,19 @@ def test_recommend_ranks_by_score_links(frame, directed):
         np.testing.assert_array_equal(model.score_links(x, y, t), model.score_links(y, x, t))
 
 
+@pytest.mark.parametrize("directed", [True, False])
+def test_candidates_hold_the_exact_top_ten_of_a_larger_network(directed):
+    frame = tne.datasets.make_network(5000, 40_000, 20).events.to_frame()
+    model = tne.MTNE(20, n_epochs=3).fit(tne.as_events(frame, directed=directed))
+    nodes = model.nodes_[::125]
+    for among in (None, model.nodes_[::2]):
+        table, exact = (model.recommend(nodes, 10, True, among, exact=e) for e in (False, True))
+        assert len(table.merge(exact, on=["node", "candidate"])) > 0.95 * len(exact)
+    alone = model.recommend([nodes[3], "new"], 10, True, among)
+    assert alone["candidate"][:10].tolist() == table["candidate"][30:40].tolist()
+    assert len(alone) == 20
+
+
 def test_unknown_ids_are_nodes_with_no_history(model, frame):
     busy, quiet = frame["target"].value_counts().index[[0, -1]]
     scores = model.score_links("new", [busy, quiet, "other"])

@@ -14,11 +14,14 @@ from functools import cached_property
 import numpy as np
 
 from tne_numba.base.link import LinkModel
+from tne_numba.engine.rows import padded
+from tne_numba.engine.simd import SIMD_WIDTH
 from tne_numba.engine.trainer import Trainer
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.events import Events
+from tne_numba.mtne.base_rate import BaseRate, BaseRateCandidates
 from tne_numba.store import motifs
-from tne_numba.store.candidates import CandidateGenerator, Pairs
+from tne_numba.store.candidates import CandidateGenerator, Pairs, top_candidates
 from tne_numba.store.event_store import EventStore
 from tne_numba.store.index import MET, RECEIVED, SENT
 
@@ -26,7 +29,7 @@ _SCALES = np.array([1 / 375, 1 / 75, 1 / 15, 1 / 3])  # of decay, as shares of t
 _RECENT, _LONG = 2, 3  # the two longest
 _WIDTH = 64  # each step of a path takes so many of a node's latest partners
 _FLOOR = 0.3  # added to a decayed count before its log
-N_CANDIDATES = 160
+_N_BY_WALKS = 120  # of a node's candidates
 
 # The features, with the weights that a network starts from: about the best for twelve at once.
 BASE_RATE = {
@@ -174,7 +177,16 @@ class Intensity(LinkModel):
 
     def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
         pool = np.flatnonzero(allowed)
-        generate = CandidateGenerator(self.store_, pool, N_CANDIDATES // 4, 2 * k, new_only)
+        if len(pool) <= 2 * _N_BY_WALKS:
+            return lambda rows: top_candidates(len(rows), pool, len(pool))
+        by_walks = CandidateGenerator(self.store_, pool, _N_BY_WALKS // 4, 2 * k, new_only)
+        by_base_rate = self._by_base_rate(allowed)
+
+        def generate(rows: np.ndarray) -> Pairs:
+            owner, target = np.hstack([by_walks(rows), by_base_rate(rows, 2 * k + 20)])
+            keys = np.unique(owner << 32 | target)
+            return keys >> 32, keys.astype(np.int32)
+
         if self.store_.directed:
             return generate
 
@@ -186,6 +198,18 @@ class Intensity(LinkModel):
             return owner[kept], target[kept]
 
         return best
+
+    def _by_base_rate(self, allowed: np.ndarray) -> BaseRateCandidates:
+        """The last one is kept, since making it takes far longer than one node's answer."""
+        last_allowed, found = self.store_.derived.get("base rate", (None, None))
+        if not np.array_equal(allowed, last_allowed):
+            activity = _weighted_sum(self.weights[2 : len(BASE_RATE)], self._activity_now[:-2].T)
+            activity[~allowed] = -np.inf
+            vectors = padded(self.vectors) if self.vectors.shape[1] % SIMD_WIDTH else self.vectors
+            rate = BaseRate(vectors, activity, *np.maximum(-self.weights[:2], 0).tolist())
+            found = BaseRateCandidates(self.store_.index, rate)
+            self.store_.derived["base rate"] = allowed.copy(), found
+        return found
 
 
 def _weighted_sum(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:

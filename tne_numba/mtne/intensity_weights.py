@@ -17,13 +17,13 @@ from tne_numba.base.ranking import pair_matrix
 from tne_numba.engine.conditional_logit import fit_conditional_logit
 from tne_numba.engine.workers import Workers
 from tne_numba.graph.events import Events
-from tne_numba.mtne.intensity import N_CANDIDATES, N_SHARED, PRIOR_WEIGHTS, Intensity
+from tne_numba.mtne.intensity import N_SHARED, PRIOR_WEIGHTS, Intensity
 from tne_numba.store.candidates import CandidateGenerator
 
 _MAX_EVENTS = 1_000_000  # of a larger network, only the latest are used
 _MAX_NODES = 2000
 _MAX_CHOICES = 2000  # of new partners, and of repeats
-_N_ALTERNATIVES = 64
+_N_CANDIDATES, _N_ALTERNATIVES = 160, 64  # of a node, and of a choice
 # The L2 penalty towards the prior weights. Networks differ most in what their distances are worth.
 _PENALTY = np.array([1.0 if name == "log distance" else 15.0 for name in PRIOR_WEIGHTS])
 
@@ -74,8 +74,8 @@ def outcomes(earlier: Intensity, events: Events, cut: int) -> Outcomes:
         linked, is_target = linked + linked.T, np.ones(store.n_nodes, bool)
     active = np.flatnonzero(np.diff(linked.indptr))
     rows = np.random.default_rng(0).permutation(active)[:_MAX_NODES]
-    generate = CandidateGenerator(store, np.flatnonzero(is_target), N_CANDIDATES // 4, 1, False)
-    valid = np.zeros((len(rows), N_CANDIDATES), bool)
+    generate = CandidateGenerator(store, np.flatnonzero(is_target), _N_CANDIDATES // 4, 1, False)
+    valid = np.zeros((len(rows), _N_CANDIDATES), bool)
     features = np.zeros((*valid.shape, len(PRIOR_WEIGHTS)), np.float32)
     found = Outcomes(features, valid, valid.copy())
 
