@@ -52,6 +52,13 @@ def test_the_default_probability_is_calibrated_and_informative(model, graphs):
     assert model.closure_proba(j, i, snapshot=4) == pytest.approx(chance)
 
 
+def test_with_no_earlier_step_it_is_a_modest_informative_prior(model, graphs):
+    i, j = all_open(graphs[0])
+    chance, closes = model.closure_proba(i, j, snapshot=0), graphs[1].toarray()[i, j] > 0
+    assert 0.3 < chance.mean() / closes.mean() < 3
+    assert roc_auc_score(closes, chance) > 0.6
+
+
 def test_answers_read_nothing_later_and_survive_saving(model, graphs, tmp_path):
     tne.BiDNE(n_jobs=1).fit(graphs[:4]).save(tmp_path / "early.npz")
     early = tne.load(tmp_path / "early.npz")

@@ -20,6 +20,7 @@ _STEPS = 3  # the latest steps with open pairs, on which the regression is fitte
 _MAX_SEARCHED = 30  # steps that are looked through for those
 _SAMPLE = 10_000  # pairs of one step that close, at most, and as many that stay open
 _MEMORY = 8  # snapshots in which a pair's earlier links are looked up
+_PRIOR_RATE = 0.05  # of closing, for each unit of the Adamic-Adar index
 
 
 class ClosureForecast:
@@ -40,18 +41,23 @@ class ClosureForecast:
         count, q = self._sums(i, j)[:2]
         return count, -np.expm1(-q)
 
+    def prior(self, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Like `raw`, from the Adamic-Adar index. Before any step has been seen, θ is random."""
+        count, _, adamic_adar, _ = self._sums(i, j)
+        return count, -np.expm1(-_PRIOR_RATE * adamic_adar)
+
     def calibrated(self) -> Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]:
-        """A function like `raw`, fitted on the earlier steps; `raw` itself if there are none."""
+        """A function like `raw`, fitted on the earlier steps; `prior` if there are none."""
         from scipy.special import expit
         from sklearn.linear_model import LogisticRegression
 
-        steps = []
+        steps: list[tuple[np.ndarray, ...]] = []
         for b in range(self.a - 1, -1, -1)[:_MAX_SEARCHED]:
             if len(steps) < _STEPS and len(self.graphs.active(b + 1)):
                 step = ClosureForecast(self.graphs, self.trained, self.settings, b).examples()
                 steps += [step] if len(step[0]) else []
         if not steps:
-            return self.raw
+            return self.prior
         x, closes, weight = map(np.concatenate, zip(*steps, strict=True))
         mean, spread = x.mean(axis=0), x.std(axis=0) + 1e-6
         # Half an average pair of each kind keeps the fit finite where all pairs did the same.

@@ -34,7 +34,8 @@ def law_forecast(
         s = growth.affinity[measured[-1]]
     else:
         ends = np.searchsorted(graphs.active(a), measured_edges(np.array([i, j]))).astype("i4", "C")
-        s = mean_affinity(settings.split(np.asarray(trained[a].vectors))[0], *ends, settings.scale)
+        u = settings.split(np.asarray(trained[a].vectors))[0]
+        s = mean_affinity(u, ends[0], ends[1], settings.scale)
     at_a = replace(
         growth,
         edges=np.full(a + 1, len(i)),

@@ -157,9 +157,9 @@ class SnapshotObjective:
     def measure_growth(self) -> None:
         """The growth law's forward pass, from the vectors as they are to s."""
         if self.data.n_counted:
-            growth, ends = self.shared.growth, self.data.measured
+            growth, (i, j) = self.shared.growth, self.data.measured
             growth.edges[self.step] = self.data.n_counted
-            growth.affinity[self.step] = mean_affinity(self.parts[0], *ends, self.settings.scale)
+            growth.affinity[self.step] = mean_affinity(self.parts[0], i, j, self.settings.scale)
 
     def growth_backward(self) -> None:
         """Its backward pass, from the loss to each edge's σ(−d). Later epochs use the result."""

@@ -66,7 +66,8 @@ def training_data(
     """The data of each snapshot from `first` on."""
     start = max(first - _memory_length(settings), 0)
     loaded = (snapshot_graph(graphs, a, communities) for a in range(start, len(graphs)))
-    before, now, old_edges = None, None, []
+    before, now = None, None
+    old_edges: list[np.ndarray] = []
     for a in range(start, len(graphs)):
         now = now or next(loaded)
         after = None if settings.causal else next(loaded, None)
@@ -106,7 +107,7 @@ def _memory_length(settings: Settings) -> int:
 def _remember(edges: list[np.ndarray], settings: Settings) -> list[np.ndarray]:
     """Of some snapshots' edges, latest first, those that the next snapshot reads."""
     room = np.searchsorted(np.cumsum(list(map(len, edges))), MAX_OLD_EDGES, side="right")
-    return edges[: min(max(room, 1), _memory_length(settings))]
+    return edges[: min(max(int(room), 1), _memory_length(settings))]
 
 
 def _snapshot_data(
