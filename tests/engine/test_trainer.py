@@ -72,6 +72,16 @@ def test_ctrl_c_stops_training_and_its_threads(schedule, n_jobs, ctrl_c):
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("tne")]
 
 
+def test_ctrl_c_does_not_wait_for_a_long_task():
+    started, released = threading.Event(), threading.Event()
+    with pytest.raises(KeyboardInterrupt), Trainer(n_jobs=2) as trainer:
+        task = trainer.submit(lambda: started.set() or released.wait(60))
+        started.wait()
+        raise KeyboardInterrupt
+    assert not task.done()
+    released.set()
+
+
 @pytest.mark.parametrize(
     ("curve", "fewest", "most"),
     [

@@ -32,10 +32,17 @@ class Workers:
     def __enter__(self: W) -> W:
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         self.stopping.set()
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        if not self._pool:
+            return
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        if kind is KeyboardInterrupt:  # a long task may end by itself: its result is never used
+            closing = threading.Thread(target=self._pool.shutdown, daemon=True)
+            closing.start()
+            closing.join(0.5)
+        else:
+            self._pool.shutdown()
 
     def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
         """Queue a task; with one thread, run it now. A task may wait only for earlier tasks."""
