@@ -84,7 +84,7 @@ def test_a_stopped_run_goes_on_where_it_was(tmp_path, monkeypatch, expected):
 def test_cells_of_earlier_code_are_run_again_unless_they_are_to_be_kept(tmp_path, monkeypatch):
     before = [outcome.key for outcome in run_cells(GOOD, tmp_path, n_jobs=1)]
     monkeypatch.setattr("tne_numba.reproduce.cell.fingerprint", lambda module: "edited")
-    (deleted,) = tmp_path.glob("generated_LINE_seed_1_*.json")
+    (deleted,) = tmp_path.glob("generated_LINE_classification_seed_1_*.json")
     deleted.unlink()
     kept = run_cells(GOOD, tmp_path, n_jobs=1, keep_stale=True)
     assert [outcome.key for outcome in kept] == [before[0], GOOD[1].key, before[2]]
@@ -155,3 +155,8 @@ def test_the_quick_run_has_every_method_and_repeats_sets_all_seeds():
     assert {c.method for c in cells(QUICK)} == {c.method for c in cells(FULL)}
     repeated = [c for c in cells(replace(FULL, repeats=10)) if c.method not in (*RULES, "network")]
     assert set(np.bincount([c.seed for c in repeated], minlength=10)) == {len(repeated) // 10}
+
+
+def test_a_bipartite_network_s_simple_rule_counts_three_step_paths():
+    rules = {c.dataset: type(c.model).__name__ for c in cells(FULL) if c.method == "Adamic-Adar"}
+    assert (rules["wikipedia"], rules["dblp"]) == ("ThreeStepPaths", "AdamicAdar")

@@ -5,10 +5,12 @@ import pytest
 from tne_numba.evaluation.recommendation import TOPS
 from tne_numba.reproduce import FULL
 from tne_numba.reproduce.grid import cells
-from tne_numba.reproduce.methods import BIDNE_VERSIONS, MTNE_VERSIONS
+from tne_numba.reproduce.methods import BIDNE_VERSIONS, FORECASTER, MTNE_VERSIONS
 from tne_numba.reproduce.report import judge
 from tne_numba.reproduce.report.bidne_claims import bidne_claims
 from tne_numba.reproduce.report.blocks import CONTRADICTED, HOLDS, MIXED, TIE, UNTESTED
+from tne_numba.reproduce.report.forecasts import backtested, ranking
+from tne_numba.reproduce.report.goals import goals_section
 from tne_numba.reproduce.report.mtne_claims import mtne_claims
 from tne_numba.reproduce.report.results import Difference, Measure, Results, published, recall_at
 
@@ -108,3 +110,18 @@ def test_published_figures_stand_in_their_places():
     assert published(recall_at("reality-call", 20), "M2DNE") == 0.1707
     assert published(Measure("mtne", "digg", "links"), "HTNE") == 0.65
     assert published(Measure("mtne", "digg", "links", "held out"), "HTNE") is None
+
+
+def test_a_goal_is_a_floor_but_for_the_worst_calibration_error():
+    figures = {
+        ranking("uci"): 0.7,
+        ranking("enron"): 0.6,
+        backtested("uci", "1D", "calibration_error"): 0.01,
+        backtested("enron", "1D", "calibration_error"): 0.09,
+        backtested("uci", "7D", "calibration_error"): 0.01,
+    }
+    rows = [(*m, FORECASTER, "", seed, value) for m, value in figures.items() for seed in (0, 1)]
+    results = Results(pd.DataFrame(rows, columns=COLUMNS).assign(negatives=None))
+    goals = goals_section(results, FULL).blocks[-1].rows
+    assert [row.entries[-1].text for row in goals] == ["met", "missed", "missed", "met"]
+    assert goals[2].label.endswith("(enron)")

@@ -68,7 +68,7 @@ class Cell:
     @property
     def file_name(self) -> str:
         """Where its figures are kept. The name depends on the settings, and not on the code."""
-        place = f"{self.dataset} {self.method} {self.variant} seed {self.seed}"
+        place = f"{self.dataset} {self.method} {self.variant} {self.tasks[0]} seed {self.seed}"
         return "_".join([*re.findall(r"[\w.=-]+", place), digest(self._settings)[:10]]) + ".json"
 
     @property

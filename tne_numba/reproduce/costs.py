@@ -6,7 +6,7 @@ They are constants rather than measurements, so that every machine runs the same
 from __future__ import annotations
 
 from tne_numba.reproduce.cell import LONGER, Cell
-from tne_numba.reproduce.methods import BIDNE_STATIC
+from tne_numba.reproduce.methods import BIDNE_STATIC, NO_TRIADS, variant
 
 # A fit takes the first figure on any network, and the second for each unit of its size.
 _FIT = {
@@ -15,7 +15,7 @@ _FIT = {
     "LINE": (0.1, 4.0),
     "GraRep": (0.1, 2.5),
     "TNE": (0.05, 0.5),
-    "DynamicTriad": (0.1, 1.5),
+    "DynamicTriad": (0.2, 0.8),
     "HTNE": (0.2, 7.0),
     "M2DNE": (0.2, 7.5),
     "MTNE.paper()": (1.0, 65.0),
@@ -75,5 +75,7 @@ def expected(cell: Cell) -> float:
     n_fits = sum(work for shared, work in _WORK if not shared.isdisjoint(cell.tasks))
     if cell.experiment == "bidne" and cell.method in BIDNE_STATIC:
         n_fits = 1  # each snapshot is embedded alone, so both protocols share the fit
+    if cell.variant == variant(*NO_TRIADS):
+        n_fits *= 0.35
     n_classified = len(_CLASSIFIED.intersection(cell.tasks))
     return n_fits * (floor + slope * size) + n_classified * (0.1 + min(size, 1))

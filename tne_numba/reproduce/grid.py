@@ -11,7 +11,7 @@ from tne_numba.evaluation.steps import ADJACENCY
 from tne_numba.evaluation.trial import Options
 from tne_numba.reproduce import costs, methods
 from tne_numba.reproduce.cell import EARLY, Cell
-from tne_numba.reproduce.methods import BIDNE_VERSIONS, FORECASTER, MTNE_VERSIONS
+from tne_numba.reproduce.methods import BIDNE_VERSIONS, FORECASTER, MTNE_VERSIONS, NO_TRIADS
 
 MTNE_SWEEPS = {"max_triads": (0, 1, 5, 10), "n_negatives": (1, 5, 10)}
 BIDNE_SWEEPS: dict[str, tuple[float, ...]] = {
@@ -26,7 +26,6 @@ ABLATIONS = {
     "growth": ("beta_growth", 0),
     "communities": ("alpha", 0.5),
 }
-NO_TRIADS = ("max_triads", 0)
 HISTORICAL_TRAINING = ("historical_share", 1.0)
 MAX_NODES = 5000  # that are asked for recommendations
 STREAMED_EVENTS = 6000  # scored on the other sets; the benchmarks' own are scored whole

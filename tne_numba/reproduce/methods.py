@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tne_numba.baselines.untrained import Activity, AdamicAdar, EdgeBank, Recency
+from tne_numba.baselines.untrained import Activity, AdamicAdar, EdgeBank, Recency, ThreeStepPaths
 from tne_numba.evaluation.references import (
     ALL_SNAPSHOTS,
     LAST_SNAPSHOT,
@@ -19,6 +19,7 @@ from tne_numba.registry import model_class
 MTNE_VERSIONS = ("MTNE.paper()", "MTNE()")
 BIDNE_VERSIONS = ("BiDNE.paper()", "BiDNE()")
 FORECASTER = "Forecaster()"
+NO_TRIADS = ("max_triads", 0)
 OURS = (*MTNE_VERSIONS, *BIDNE_VERSIONS, FORECASTER)
 
 STATIC = ("DeepWalk", "LINE", "GraRep", "node2vec")
@@ -58,6 +59,8 @@ _OWN_SETTINGS: dict[tuple[str, str], dict[str, Any]] = {
 
 def build(experiment: str, method: str, dataset: str = "", **changes: Any) -> Any:
     """The unfitted, single-threaded estimator of a row. Our own models are left as they come."""
+    if method == "Adamic-Adar" and dataset in BIPARTITE:
+        return ThreeStepPaths()  # the two sides share no contact
     if method in UNTRAINED:
         return UNTRAINED[method]
     if method in TUNED_RULES:

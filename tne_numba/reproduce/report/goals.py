@@ -7,11 +7,12 @@ from itertools import product
 from statistics import geometric_mean
 
 from tne_numba.evaluation.trial import HELD_OUT, IN_SAMPLE, PUBLISHED
-from tne_numba.reproduce.grid import NO_TRIADS, Scope
+from tne_numba.reproduce.grid import Scope
 from tne_numba.reproduce.methods import (
     BIDNE_VERSIONS,
     FORECASTER,
     MTNE_VERSIONS,
+    NO_TRIADS,
     RECOMMENDING_RULES,
     variant,
 )
@@ -33,6 +34,7 @@ CLASSIFICATION = {"dblp": 0.68, "school": 0.96}
 SNAPSHOTS = {"academic": (0.985, 0.915), "ia-facebook": (0.99, 0.86), "ia-retweet-pol": (0.98, 0.8)}
 RANKING = {"wikipedia": 0.845, "uci": 0.68, "enron": 0.64}
 RECALL_RATIOS = {MTNE: 1.2, FORECASTER: 1.5}  # over the better of Adamic-Adar and activity
+RATIO_NETWORKS = ("school", "digg", "reality-call", "dblp", "fb-messages")
 BIPARTITE_RECALL = 1.1 * 0.253  # a tenth above three-step paths × popularity, on wikipedia
 TRIAD_RATIO = 1.15  # on dblp
 CALIBRATION_ERROR = 0.05
@@ -59,7 +61,9 @@ def goals_section(results: Results, scope: Scope) -> Section:
         _table(
             "Goals for new partners",
             "Recall at 10. “Simple rules” are Adamic-Adar and activity, and “all rules” add the "
-            "two that are tuned; a ratio is over the best of them on each network.",
+            "two that are tuned; a ratio is over the best of them on each network. The goals for "
+            f"the geometric mean were set on {', '.join(RATIO_NETWORKS)}; a second row has every "
+            "network.",
             _partners(results, scope),
         ),
         _table(
@@ -94,9 +98,10 @@ def _vectors(results: Results, scope: Scope, labelled: Sequence[Measure]) -> Ite
 def _partners(results: Results, scope: Scope) -> Iterator[Row | None]:
     measures = partners.recalls(scope)
     for model, goal in RECALL_RATIOS.items():
-        if found := partners.ratios(results, model, RECOMMENDING_RULES, measures):
-            label = f"{model} over simple rules: geometric mean of {len(found)} networks"
-            yield _ratio(label, geometric_mean(found.values()), goal)
+        for chosen in (list(map(recall_at, RATIO_NETWORKS)), measures):
+            if found := partners.ratios(results, model, RECOMMENDING_RULES, chosen):
+                label = f"{model} over simple rules: geometric mean of {len(found)} networks"
+                yield _ratio(label, geometric_mean(found.values()), goal)
         kind, rules = (
             ("simple", RECOMMENDING_RULES) if model == MTNE else ("all", partners.ALL_RULES)
         )

@@ -8,12 +8,13 @@ from itertools import product
 from tne_numba.evaluation.recommendation import TOPS
 from tne_numba.evaluation.trial import HELD_OUT, PUBLISHED
 from tne_numba.mtne.triads import TYPE_NAMES
-from tne_numba.reproduce.grid import MAX_NODES, MTNE_SWEEPS, NO_TRIADS, Scope
+from tne_numba.reproduce.grid import MAX_NODES, MTNE_SWEEPS, Scope
 from tne_numba.reproduce.methods import (
     BIPARTITE,
     FORECASTER,
     MTNE_BASELINES,
     MTNE_VERSIONS,
+    NO_TRIADS,
     RECOMMENDING_RULES,
     build,
     variant,

@@ -6,8 +6,15 @@ from collections.abc import Callable, Sequence
 
 from tne_numba.evaluation.recommendation import TOPS
 from tne_numba.evaluation.trial import HELD_OUT
-from tne_numba.reproduce.grid import MTNE_SWEEPS, NO_TRIADS, Scope
-from tne_numba.reproduce.methods import MTNE_BASELINES, MTNE_VERSIONS, STATIC, TEMPORAL, variant
+from tne_numba.reproduce.grid import MTNE_SWEEPS, Scope
+from tne_numba.reproduce.methods import (
+    MTNE_BASELINES,
+    MTNE_VERSIONS,
+    NO_TRIADS,
+    STATIC,
+    TEMPORAL,
+    variant,
+)
 from tne_numba.reproduce.report import judge
 from tne_numba.reproduce.report.blocks import CONTRADICTED, UNTESTED, Claim, Claims, Verdict
 from tne_numba.reproduce.report.results import (

@@ -20,9 +20,10 @@ def partners_section(results: Results, scope: Scope) -> Section:
     measures = recalls(scope)
     note = (
         f"The protocol of MTNE's Table 5, on up to {MAX_NODES:,} nodes. Activity counts a node's "
-        "events in the last tenth of the history. The two “best” rules take the variant and "
-        "window that do best on the last fifth of the training period: paths are Adamic-Adar's, "
-        "or three-step paths in a bipartite network, and popularity is distinct recent partners."
+        "events in the last tenth of the history. In a bipartite network, three-step paths × "
+        "popularity stand in for Adamic-Adar. The two “best” rules take the variant and window "
+        "that do best on the last fifth of the training period; popularity is distinct recent "
+        "partners."
     )
     claims = [
         Claim(text, [_never_worse(results, model, rules, measures) for model in MODELS])
