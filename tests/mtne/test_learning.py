@@ -109,3 +109,9 @@ def test_the_published_term_trains_every_sample_with_its_triads(network):
         for share in ("auto", 0)
     )
     assert auto.embedding_.tobytes() == none.embedding_.tobytes()
+
+
+def test_the_start_does_not_collapse_on_a_cycle_with_two_sides():
+    cycle = pd.DataFrame({"source": range(4), "target": [1, 2, 3, 0], "time": range(4)})
+    u = tne.MTNE(4, n_epochs=1).fit(cycle).transform(range(4))
+    assert np.linalg.norm(u[0] - u[2]) > np.linalg.norm(u[0] - u[1]) > 0.1

@@ -27,7 +27,7 @@ def smooth(
     `vectors` is left as it is, and is itself the result of no passes.
     """
     start = padded(vectors) if passes > 1 else vectors  # the second pass writes to it
-    return _passes(start, neighbours, passes, workers, first, 0.5, spread=False)
+    return _passes(start, neighbours, [0.5] * passes, workers, first, spread=False)
 
 
 def spread_out(
@@ -37,33 +37,34 @@ def spread_out(
 
     Each pass averages, then centres the rows and normalises them so that they do not all
     meet. What is left is what varies slowly over the network: its large-scale shape, which SGD
-    is slowest to find.
+    is slowest to find. Every fourth pass moves only half way, which cancels the oscillation between
+    the two sides of a bipartite network.
     """
-    return _passes(vectors, neighbours, passes, workers, 0, 0.8, spread=True)
+    shares = [0.5 if number % 4 == 3 else 0.8 for number in range(passes)]
+    return _passes(vectors, neighbours, shares, workers, 0, spread=True)
 
 
 def _passes(
     vectors: np.ndarray,
     neighbours: Adjacency,
-    passes: int,
+    shares: list[float],
     workers: Workers,
     first: int,
-    share: float,
     spread: bool,
 ) -> np.ndarray:
     n, width = vectors.shape
     result, centre = zero_rows(n, width, vectors.dtype), zero_rows(1, width)
     result[:first] = vectors[:first]
 
-    def piece(start: int, stop: int) -> np.ndarray:
+    def piece(start: int, stop: int, share: float) -> np.ndarray:
         total = zero_rows(1, width)
         _average(
             first + start, first + stop, vectors, neighbours, share, centre, spread, result, total
         )
         return total
 
-    for _ in range(passes):
-        totals = workers.ranges(piece, n - first, grain=max(2048, n // 256))
+    for share in shares:
+        totals = workers.ranges(piece, n - first, share, grain=max(2048, n // 256))
         if spread:
             centre[:] = np.sum(totals, axis=0) / n
         vectors, result = result, vectors

@@ -63,7 +63,8 @@ def estimate(finder: TriadFinder, nodes: np.ndarray, workers: Workers) -> pd.Dat
     node, n_events, log_ratio = map(np.concatenate, zip(*found, strict=True))
     owner = nodes.searchsorted(node)
     posterior = shrink(log_ratio, owner, len(nodes), workers)
-    halvings = posterior.mean, posterior.high, posterior.low, posterior.centre
+    centre = np.full(len(nodes), posterior.centre)
+    halvings = posterior.mean, posterior.high, posterior.low, centre
     table = pd.DataFrame({name: longest * 0.5**h for name, h in zip(TIMES, halvings, strict=True)})
     return table.assign(
         n_events=np.bincount(owner, n_events, len(nodes)).astype(np.int64),
