@@ -17,7 +17,9 @@ from threadpoolctl import threadpool_limits
 
 from tne_numba import datasets
 from tne_numba.base.embedding import EmbeddingModel
+from tne_numba.baselines.dynamictriad import DynamicTriad
 from tne_numba.baselines.untrained import MEMORIES, EdgeBank
+from tne_numba.bidne.estimator import BiDNE
 from tne_numba.evaluation.classifier import TooFewSamplesError
 from tne_numba.evaluation.interfaces import Estimator
 from tne_numba.evaluation.snapshots import TASKS as SNAPSHOT_TASKS
@@ -151,19 +153,26 @@ def _calibration(trial: Trial) -> Iterator[Result]:
 
 
 def _loss(trial: Trial, fitted: Any) -> Iterator[Result]:
-    """The first seed's loss curve. Of a fit for each snapshot, that of the largest snapshot."""
-    if isinstance(fitted, dict):
-        fitted = max(fitted.values(), key=lambda model: len(model.events_))
-    curve = fitted.loss_curve_ if trial.seed == 0 else ()
-    return (_fact("loss", str(epoch), loss) for epoch, loss in enumerate(curve, 1))
+    """The first seed's loss curve, and whether a rule on the loss ended training."""
+    if trial.seed == 0:
+        model = _largest(fitted)
+        yield from (_fact("loss", str(i), loss) for i, loss in enumerate(model.loss_curve_, 1))
+        if isinstance(model, BiDNE | DynamicTriad) and model.converged_ is not None:
+            yield _fact("training", "converged", model.converged_)
 
 
-def _longer(trial: Trial) -> Iterator[Result]:
-    """The figures of `classification` after `LONGER` times the epochs."""
-    n_epochs = LONGER * len(trial.fitted.loss_curve_)
-    model = clone(trial.model).set_params(n_epochs=n_epochs)
-    for result in Trial(trial.network, model, trial.seed, trial.options).run("classification"):
+def _longer(trial: Trial, fitted: Any, task: str) -> Iterator[Result]:
+    """The figures of a task after `LONGER` times the epochs that `fitted` had."""
+    model = clone(trial.model).set_params(n_epochs=LONGER * len(_largest(fitted).loss_curve_))
+    for result in Trial(trial.network, model, trial.seed, trial.options).run(task):
         yield result._replace(protocol=LONGER_PROTOCOL)
+
+
+def _largest(fitted: Any) -> Any:
+    """A model itself, or of one for each snapshot, that of the largest snapshot."""
+    if isinstance(fitted, dict):
+        return max(fitted.values(), key=lambda model: len(model.events_))
+    return fitted
 
 
 def _sizes(trial: Trial) -> Iterator[Result]:
@@ -202,7 +211,8 @@ EXTRAS: dict[str, Callable[[Trial], Iterable[Result]]] = {
     "snapshot-prediction": lambda trial: trial.snapshot_forecast(SNAPSHOT_TASKS[1::2]),
     "loss": lambda trial: _loss(trial, trial.fitted),
     "snapshot-loss": lambda trial: _loss(trial, trial.fitted_on_snapshots),
-    "longer": _longer,
+    "longer": lambda trial: _longer(trial, trial.fitted, "classification"),
+    "snapshot-longer": lambda trial: _longer(trial, trial.fitted_on_snapshots, "snapshots"),
     "sizes": _sizes,
     "changes": _changes,
     "attention": _attention,

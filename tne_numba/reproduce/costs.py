@@ -50,7 +50,7 @@ _SIZE_FOR = {("MTNE.paper()", "reality-call"): 0.5}
 _WORK = (
     ({"classification", "links"}, 1.0),
     ({"later-links", "recommendation"}, 0.7),
-    ({"longer"}, LONGER),
+    ({"longer", "snapshot-longer"}, LONGER),
     ({"snapshots"}, 1.0),
     ({"snapshot-forecast", "snapshot-prediction"}, 1.0),
     ({"closure"}, 2.0),
@@ -74,7 +74,7 @@ def expected(cell: Cell) -> float:
     size = _SIZE_FOR.get((cell.method, cell.dataset), _SIZE.get(cell.dataset, 0.01))
     n_fits = sum(work for shared, work in _WORK if not shared.isdisjoint(cell.tasks))
     if cell.experiment == "bidne" and cell.method in BIDNE_STATIC:
-        n_fits = 1  # each snapshot is embedded alone, so both protocols share the fit
+        n_fits -= 1  # each snapshot is embedded alone, so both protocols share the fit
     if cell.variant == variant(*NO_TRIADS):
         n_fits *= 0.35
     n_classified = len(_CLASSIFIED.intersection(cell.tasks))

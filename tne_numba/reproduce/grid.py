@@ -42,7 +42,7 @@ class Scope:
         linked: Those for MTNE's link prediction and recommendation.
         mtne_swept: Those for MTNE's sweeps, and for the baselines at more epochs.
         stepped: Those for Bi-DNE's tasks and ablations.
-        bidne_swept: Those for Bi-DNE's sweeps.
+        bidne_swept: Those for Bi-DNE's sweeps. On the first, methods also get more epochs.
         benchmarks: Those for DyGLib's and TGB's protocols, which have published figures.
         streamed: Further ones for DyGLib's protocol.
         backtested: The data set and period of each back-test beside the rules.
@@ -93,7 +93,7 @@ FULL = Scope(
     more_labelled=("highschool-2012", "hospital", "workplace-2013"),
     more_linked=(
         *("fb-messages", "enron", "wikipedia", "bitcoin-alpha", "ia-retweet-pol", "ia-facebook"),
-        *("academic", "ia-contacts-dublin", "highschool-2012", "hospital", "workplace-2013"),
+        *("academic", "highschool-2012", "hospital", "workplace-2013"),
     ),
     more_stepped=("academic",),
 )
@@ -198,6 +198,8 @@ def _bidne(scope: Scope) -> Iterator[Cell]:
             yield _cell("bidne", dataset, method, "growth")
     for dataset, change in product(scope.bidne_swept, _points(BIDNE_SWEEPS)):
         yield _cell("bidne", dataset, BIDNE_VERSIONS[0], "snapshots", change=change)
+    for dataset, method in product(scope.bidne_swept[:1], methods.BIDNE_CHECKED):
+        yield _cell("bidne", dataset, method, "snapshots", "snapshot-longer")
     for dataset in scope.more_stepped:
         yield _cell("bidne", dataset, BIDNE_VERSIONS[1], "snapshot-forecast")
 

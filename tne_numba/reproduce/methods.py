@@ -28,6 +28,7 @@ MTNE_BASELINES = (*STATIC, *TEMPORAL)
 ITERATIVE = tuple(name for name in MTNE_BASELINES if name != "GraRep")
 BIDNE_STATIC, BIDNE_DYNAMIC = ("DeepWalk", "LINE", "node2vec"), ("TNE", "DynamicTriad")
 BIDNE_BASELINES = (*BIDNE_STATIC, *BIDNE_DYNAMIC)
+BIDNE_CHECKED = (*BIDNE_BASELINES, BIDNE_VERSIONS[0])  # for convergence
 
 LOOK_UP = "Adjacency look-up"
 RECOMMENDING_RULES, STREAMING_RULES = ("Adamic-Adar", "Activity"), ("EdgeBank", "Recency")

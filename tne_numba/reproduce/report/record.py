@@ -53,7 +53,7 @@ def _times(results: Results, scope: Scope) -> Table:
 
 def _seeds(scope: Scope) -> str:
     if scope.repeats:
-        seeds = f"Every cell has {scope.repeats} seed(s), counted from 0."
+        seeds = f"Seeds count from 0, and every cell has {scope.repeats}."
     else:
         seeds = (
             f"Seeds count from 0. A cell has {scope.seeds}, or {MIN_SEEDS} if it is slow; the "
