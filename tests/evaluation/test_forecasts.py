@@ -116,7 +116,8 @@ def test_a_dask_cluster_gives_the_figures_of_one_machine(events):
     distributed = pytest.importorskip("distributed")
     models = [Recency(), LINE(n_components=8)]
     options = {
-        "tasks": ["recommendation", "streaming", "ranking"],
+        "tasks": ["recommendation", "streaming", "ranking", "backtest"],
+        "period": (events.time[-1] - events.time[0]).item() / 20,
         "repeats": 1,
         "references": False,
     }

@@ -29,7 +29,8 @@ def convergence_section(results: Results, scope: Scope) -> Section:
         "DynamicTriad and `BiDNE.paper()` hold their learning rate until the loss is flat, and "
         "then let it decay, which lowers the loss once more; “converged” means that their first "
         "phase ended so. The curves are those of the first seed's fit to the whole network. GraRep "
-        "is a factorisation in closed form, and has none."
+        "is a factorisation in closed form, and has none. LINE's rows are scaled back to norm 1 "
+        "many times an epoch, so its loss rises again as its steps become too small to undo that."
     )
     mtne = (*ITERATIVE, MTNE_VERSIONS[0])
     note = "For a method that embeds each snapshot alone, the curve is the largest snapshot's."
@@ -72,9 +73,8 @@ def _epochs(losses: list[float], own_rule: list[float]) -> Entry:
     """`own_rule` holds the model's own word on whether it converged, if it has one."""
     if not losses:
         return Entry()
-    done, word = (
-        (all(own_rule), "converged") if own_rule else (converged(losses, TOLERANCE), "flat")
-    )
+    done = all(own_rule) if own_rule else converged(losses, TOLERANCE)
+    word = "converged" if own_rule else "flat"
     return Entry(f"{len(losses):,}, {'' if done else 'not '}{word}", best=not done)
 
 
