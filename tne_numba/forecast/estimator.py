@@ -50,7 +50,7 @@ class Forecaster(LinkModel):
             ranks a source's targets best, and 1 is pairs that have met before only. It may be
             changed after `fit`.
         max_samples: At most so many events are training samples. All events are history.
-        n_candidates: In a network with more nodes, `recommend` scores so many for each node.
+        n_candidates: `recommend` scores so many for each node, if there are over twice as many.
         learning_rate: Adam's initial learning rate; it decays linearly to zero.
         batch_size: Pairs in one minibatch, at most.
         random_state: The seed.
@@ -86,7 +86,7 @@ class Forecaster(LinkModel):
         n_negatives: int = 3,
         historical_share: float = 0.0,
         max_samples: int = 100_000,
-        n_candidates: int = 300,
+        n_candidates: int = 160,
         learning_rate: float = 0.005,
         batch_size: int = 768,
         random_state: int | None = 0,
@@ -198,6 +198,12 @@ class Forecaster(LinkModel):
         workers: Workers,
     ) -> np.ndarray:
         """`predict` of the pairs' inputs at their times, or from now on, a chunk at a time."""
+        if time is not None and (time[1:] < time[:-1]).any():  # in order, searches hit the cache
+            order = np.argsort(time, kind="stable")
+            in_order = self._predict(predict, source[order], target[order], time[order], workers)
+            results = np.empty_like(in_order)
+            results[order] = in_order
+            return results
         inputs = self._inputs()
 
         def of_chunk(start: int, stop: int) -> np.ndarray:
@@ -253,7 +259,7 @@ class Forecaster(LinkModel):
     def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
         self._rules["n_candidates"].check("n_candidates", self.n_candidates)
         pool, count = np.flatnonzero(allowed), max(self.n_candidates, 4 * k)
-        if len(pool) <= count:
+        if len(pool) <= 2 * count:
             return lambda rows: top_candidates(len(rows), pool, len(pool))
         return CandidateGenerator(self.store_, pool, count // 4, k, bool(new_only))
 

@@ -8,13 +8,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tne_numba.engine.jit import kernel
 from tne_numba.engine.simd import SIMD_WIDTH, store
+from tne_numba.forecast import sequence
 from tne_numba.graph.order import chunks
-from tne_numba.store import paths
+from tne_numba.store import paths, walks
 from tne_numba.store.index import MET, RECEIVED, SENT, EventIndex
 from tne_numba.store.paths import N_SCALES
 from tne_numba.store.timelines import Timelines, after, decayed_simd, search
@@ -36,12 +38,11 @@ _GROUPS = {
         *_names(_names(["target"], _ROLES), _TIMELINE),
         *_names(["target_lately"], _ROLES),  # entries during the last tenth of all events
     ],
-    "shared contacts": list(paths.COLUMNS),
+    "shared contacts": [*paths.COLUMNS, *walks.COLUMNS],
     "pair history": [
         *_names(["pair", "back"], _TIMELINE),  # from x to y, and from y to x
         *_names(["pair", "back"], ["since_sent", "since_received"]),  # 100 / (1 + later events)
-        *_names(["sequence"], ["rank", "recipients", "fast", "slow", "fast_share", "slow_share"]),
-        "reply_rank",
+        *sequence.COLUMNS,
         "self_loop",
     ],
 }
@@ -53,7 +54,16 @@ GROUPS = {
 N_FEATURES, _LINE = len(NAMES), len(_TIMELINE)
 SOURCE, TARGET, CONTACTS, PAIR = (columns.start for columns in GROUPS.values())
 PAIR_BACK, ALLOCATION = NAMES.index("back_count"), NAMES.index("allocation")
+_WALKS = NAMES.index(walks.COLUMNS[0])
 _MIN_AGE = 1e-15  # in longest time scales; it keeps a recency finite
+
+
+class Reach(NamedTuple):
+    """How many of a node's latest partners or events each search reads; 0 leaves it out."""
+
+    path_width: int  # three-step paths
+    max_contacts: int  # triads
+    walk_width: int  # random walks
 
 
 def time_scales(time: np.ndarray, step: float) -> np.ndarray:
@@ -71,14 +81,13 @@ def features(
     source: np.ndarray,
     target: np.ndarray,
     time: np.ndarray,
-    width: int = 0,
+    reach: Reach,
     out: np.ndarray | None = None,
-    max_contacts: int = 128,
 ) -> np.ndarray:
     """A float32 row for each (source, target, time). Negative rows are nodes with no history.
 
-    Consecutive rows with one source and time share their work. `width` and `max_contacts` are
-    those of `path_counts`. `out` is a matrix to fill; further columns of it become zero.
+    Consecutive rows with one source and time share their work. `out` is a matrix to fill;
+    further columns of it become zero.
     """
     out = np.empty((len(source), N_FEATURES), np.float32) if out is None else out
     for part in chunks(len(source), 4096):
@@ -89,8 +98,10 @@ def features(
         rows[:, SOURCE:TARGET] = of_sources.reshape(-1, 3 * _LINE)[np.cumsum(is_first) - 1]
         is_now = t[0] > index.times[-1] and (t == t[0]).all()
         rows[:, TARGET:CONTACTS] = (_target_columns_now if is_now else _target_columns)(index, y, t)
-        rows[:, CONTACTS:PAIR] = paths.path_counts(index, x, y, t, width, max_contacts)
-        rows[:, PAIR:] = 0
+        rows[:, CONTACTS:_WALKS] = paths.path_counts(index, x, y, t, *reach[:2])
+        rows[:, _WALKS:] = 0
+        if reach.walk_width:
+            rows[:, _WALKS:PAIR] = walks.walk_sums(index, x, y, t, reach.walk_width)
         if len(met := np.flatnonzero(index.have_met(x, y))):
             rows[met, PAIR : N_FEATURES - 1] = _pair_columns(index, x[met], y[met], t[met])
         rows[:, N_FEATURES - 1] = x == y
@@ -143,8 +154,7 @@ def _pair_columns(index: EventIndex, x: np.ndarray, y: np.ndarray, t: np.ndarray
         own.append(index.node_entries(nodes, role, times))
         n_later = own[role][1] - index.node_entries(nodes, role, after_last)[1]
         since[:, role] = 100 * (stop > start) / (1 + np.maximum(n_later, 0))
-    ranks = np.zeros((len(x), 7), np.float32)
-    _rank(timelines.time, timelines.label, y, stop > start, *own[SENT], *own[RECEIVED], ranks)
+    ranks = sequence.sequence_columns(index, y, t, (start, stop), *own)
     columns = _timeline_columns(index, start, stop, times), since, ranks
     return np.hstack([part.reshape(len(x), -1) for part in columns])
 
@@ -176,49 +186,6 @@ def _describe(
         store(sums, 0, 0, 10.0 * decayed_simd(timelines, start, stop, t))
         for scale in range(N_SCALES):
             rows[i, 7 + scale] = sums[0, scale]
-
-
-@kernel
-def _rank(
-    times: np.ndarray,
-    label: np.ndarray,
-    target: np.ndarray,
-    has_events: np.ndarray,
-    sent_start: np.ndarray,
-    sent_stop: np.ndarray,
-    received_start: np.ndarray,
-    received_stop: np.ndarray,
-    rows: np.ndarray,
-) -> None:
-    """Where y stands in x's last 32 messages, and among the senders of the last 64 events to x.
-
-    A message is the events of one time. Senders are told apart by their row modulo 61.
-    """
-    for i in range(len(rows)):
-        y, stop, fast, slow = target[i], sent_stop[2 * i], 10.0, 3.0
-        start, rank = max(sent_start[2 * i], stop - 256), 1
-        while has_events[2 * i] and rank <= 32 and stop > start:
-            latest, n_recipients, found = times[stop - 1], 0, False
-            while stop > start and times[stop - 1] == latest:
-                stop, n_recipients = stop - 1, n_recipients + 1
-                found |= label[stop] == y
-            if found:
-                if rows[i, 0] == 0:
-                    rows[i, 0], rows[i, 1] = 30 / rank, n_recipients
-                rows[i, 2] += fast
-                rows[i, 3] += slow
-                rows[i, 4] += fast / n_recipients
-                rows[i, 5] += slow / n_recipients
-            rank, fast, slow = rank + 1, 0.7 * fast, 0.93 * slow
-        stop, seen, rank = received_stop[2 * i + 1], 0, 1
-        start = max(received_start[2 * i + 1], stop - 64)
-        while has_events[2 * i + 1] and stop > start:
-            stop -= 1
-            if label[stop] == y:
-                rows[i, 6] = 30 / rank
-                break
-            bit = 1 << (int(label[stop]) % 61)
-            seen, rank = seen | bit, rank + (seen & bit == 0)
 
 
 _ONE, _LN2, _C1, _C3, _C5, _C7 = np.array([1, math.log(2), 2, 2 / 3, 2 / 5, 2 / 7], np.float32)

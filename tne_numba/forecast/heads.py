@@ -18,7 +18,6 @@ from tne_numba.forecast.sampling import HazardSamples, NextEventSamples, Ranking
 from tne_numba.forecast.training import Loss, Settings, train
 from tne_numba.store.event_store import EventStore
 
-_NEXT_EVENTS = 70_000  # "auto" takes two epochs over the next events if that is nearer this count
 _MIN_STEPS = 600  # of Adam: minibatches shrink, by up to four times, to give so many
 _WEIGHT_DECAY = 0.2
 _RECENT, _N_RECENT = 0.05, 2000  # the share of the period, and the samples, that recalibrate
@@ -70,15 +69,14 @@ class HeadTraining:
             return self._rule(), np.zeros(1)
         samples = NextEventSamples(self._negatives(0), self.inputs, self.params["max_samples"])
         mlp = random_mlp(self.sizes, samples.rng)
-        n_epochs = round(_NEXT_EVENTS / len(samples))
-        return mlp, self._train(mlp, next_event_loss, samples, min(n_epochs, 2), progress=True)
+        return mlp, self._train(mlp, next_event_loss, samples, n_epochs=2, progress=True)
 
     def _ranking(self) -> MLP:
         samples = RankingSamples(self._negatives(1), self.inputs, self.params["max_samples"] // 4)
         if not len(samples):
             return self._rule()
         mlp = random_mlp(self.sizes, samples.rng)
-        self._train(mlp, ranking_loss, samples)
+        self._train(mlp, ranking_loss, samples, rate_multiplier=0.5)  # its labels are noisier
         return mlp
 
     def _hazard(self) -> MLP:
@@ -101,6 +99,7 @@ class HeadTraining:
         loss: Loss,
         samples: Samples,
         n_epochs: int = 1,
+        rate_multiplier: float = 1.0,
         progress: bool = False,
     ) -> np.ndarray:
         """`n_epochs` is for "auto". Few samples get more epochs and smaller minibatches."""
@@ -109,7 +108,8 @@ class HeadTraining:
         n_epochs = n_epochs if params["n_epochs"] == "auto" else int(params["n_epochs"])
         places = n_epochs * len(samples) * samples.group_size
         batch_size = min(params["batch_size"], max(places // _MIN_STEPS, params["batch_size"] // 4))
-        settings = Settings(n_epochs, params["learning_rate"], batch_size, _WEIGHT_DECAY)
+        learning_rate = rate_multiplier * params["learning_rate"]
+        settings = Settings(n_epochs, learning_rate, batch_size, _WEIGHT_DECAY)
         return train(mlp, loss, samples, settings, self.trainer, progress)
 
     def _rule(self) -> MLP:

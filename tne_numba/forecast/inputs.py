@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tne_numba.forecast.features import N_FEATURES, features
+from tne_numba.forecast.features import N_FEATURES, Reach, features
 from tne_numba.store.index import MET, SENT, EventIndex
-from tne_numba.store.motifs import MAX_CONTACTS
 from tne_numba.store.timelines import after
 
 SILENCE = N_FEATURES  # the last column
 N_INPUTS = N_FEATURES + 1
-_PATH_WIDTH = 32  # each step of a three-step path takes so many of a node's latest partners
-_NEXT_EVENT_WIDTH = 16  # the same for the next event, and the partners searched for its triads
+# For a network of one side, and for a bipartite one, which has no triads and needs wider paths.
+# Of the next event, walks tell nothing more, and nor do paths beside triads.
+_NEXT_EVENT = Reach(0, 16, 0), Reach(16, 0, 0)
+_AHEAD = Reach(32, 64, 16), Reach(64, 0, 32)
 
 
 class Inputs(NamedTuple):
@@ -54,26 +55,25 @@ class Inputs(NamedTuple):
         silence = np.subtract(time, last, dtype=np.float64)
         stale = (silence > self.patience) & (n_before > 0)
         start = np.minimum(after(last, self.step), cutoff)
-        # Beside triads, paths tell nothing more of the next event.
-        limits = (_NEXT_EVENT_WIDTH, 0) if self.bipartite else (0, _NEXT_EVENT_WIDTH)
-        rows = self._rows(source, target, np.where(stale, start, cutoff), *limits)
+        reach = _NEXT_EVENT[self.bipartite]
+        rows = self._rows(source, target, np.where(stale, start, cutoff), reach)
         rows[stale, SILENCE] = np.log1p(1 / (1 / silence[stale] + 1 / self.period) / self.patience)
         return rows
 
     def ahead(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
         """A row for each pair, to look ahead from its time."""
-        return self._rows(source, target, time, _PATH_WIDTH, MAX_CONTACTS)
+        return self._rows(source, target, time, _AHEAD[self.bipartite])
 
     def _rows(
-        self, source: np.ndarray, target: np.ndarray, time: np.ndarray, width: int, contacts: int
+        self, source: np.ndarray, target: np.ndarray, time: np.ndarray, reach: Reach
     ) -> np.ndarray:
         x, y = source.astype(np.int32), target.astype(np.int32)
         rows = np.empty((len(x), N_INPUTS), np.float32)
         if self.index.directed or not (flipped := self._flipped(x, y, time)).any():
-            return features(self.index, x, y, time, width, rows, contacts)
+            return features(self.index, x, y, time, reach, rows)
         x, y = np.where(flipped, (y, x), (x, y))
         order = np.argsort(flipped, kind="stable")  # keeps the rows of one source together
-        features(self.index, x[order], y[order], time[order], width, rows, contacts)
+        features(self.index, x[order], y[order], time[order], reach, rows)
         return rows[np.argsort(order)]
 
     def _flipped(self, x: np.ndarray, y: np.ndarray, time: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from tne_numba.engine.jit import inline, kernel
 from tne_numba.engine.simd import SIMD_WIDTH, load, store
 from tne_numba.graph.order import chunks
 from tne_numba.store.index import MET, SENT, EventIndex
-from tne_numba.store.timelines import before, decays, int64
+from tne_numba.store.timelines import before_end, decays, int64
 
 N_SCALES = 6  # the columns for decayed sums; those beyond the index's rates are zero
 _SCALES = range(N_SCALES)
@@ -62,7 +62,7 @@ def path_counts(
     out = np.zeros((len(source), len(COLUMNS)), np.float32)
     reached = np.empty(max_contacts + width * (width + 1), np.int32)
     sums, timelines = np.empty((2, SIMD_WIDTH), np.float32), index.timelines
-    network = timelines.time, timelines.label, index.arrays.node_lines
+    network = timelines.time, timelines.label, index.arrays.node_lines, index.times[-1]
     decay = timelines.decay_table, timelines.rates.max(initial=0)
     with index.scratch() as marks:
         for part in chunks(len(source), 1 + 2**24 // (256 + 8 * max_contacts + width * width)):
@@ -76,6 +76,7 @@ def _count(
     times: np.ndarray,
     label: np.ndarray,
     lines: np.ndarray,
+    end: float,
     decay_table: np.ndarray,
     rate: float,
     source: np.ndarray,
@@ -93,36 +94,36 @@ def _count(
         x, y, t = int64(source[i]), int64(target[i]), time[i]
         if i == 0 or x != source[i - 1] or t != time[i - 1]:
             n_reached, x_degree = _spread(
-                times, label, lines, x, t, width, max_contacts, marks, reached
+                times, label, lines, end, x, t, width, max_contacts, marks, reached
             )
-        first, last = before(times, lines, 3 * y + MET if n_reached and x != y else -1, t)
+        first, last = before_end(times, lines, 3 * y + MET if n_reached and x != y else -1, t, end)
         if last > first:
             # If x took a step to y, then y marked its own partners. Such walks are no paths.
             own_count = 0 < marks[y, _RANK] <= width
             own = np.float32(own_count / math.sqrt(last - first))
             own_recent = own / marks[y, _RANK] if own_count else own
             triads = paths = 0.0 * load(decay_table, 0, 0)
-            for entry in range(max(first, last - max(width, max_contacts)), last):
+            for entry in range(max(first, last - max_contacts), last):
                 m = label[entry]
-                rank = marks[m, _RANK] * (last - entry <= max_contacts)
-                count = (marks[m, _COUNT] - own_count) * (last - entry <= width)
-                if rank > 0 or count > 0:
-                    start, stop = before(times, lines, 3 * m + MET, t)
-                    decay = decays(decay_table, rate * (t - times[entry]))
-                    if rank > 0:
-                        share = 1 / math.log(np.float32(stop - start))
-                        out[i, _TRIADS] += 1
-                        out[i, _ADAMIC_ADAR] += share
-                        out[i, _ALLOCATION] += 100 / (stop - start)
-                        out[i, _RECENT_TRIADS] += 10 * share / rank
-                        triads = triads + 10 * share * decay
-                    if count > 0:
-                        factor = 10 / math.sqrt(stop - start)
-                        weight = factor * abs(marks[m, _WEIGHT] - own)
-                        out[i, PATHS] += count
-                        out[i, PATH_WEIGHT] += weight
-                        out[i, _RECENT_PATHS] += factor * abs(marks[m, _RECENT] - own_recent)
-                        paths = paths + weight * decay
+                if marks[m, _RANK] > 0:
+                    start, stop = before_end(times, lines, 3 * m + MET, t, end)
+                    share = 1 / math.log(np.float32(stop - start))
+                    out[i, _TRIADS] += 1
+                    out[i, _ADAMIC_ADAR] += share
+                    out[i, _ALLOCATION] += 100 / (stop - start)
+                    out[i, _RECENT_TRIADS] += 10 * share / marks[m, _RANK]
+                    triads = triads + 10 * share * decays(decay_table, rate * (t - times[entry]))
+            n_paths = total = recent = 0.0
+            for entry in range(max(first, last - width), last):
+                m = label[entry]
+                if marks[m, _COUNT] > own_count:
+                    start, stop = before_end(times, lines, 3 * m + MET, t, end)
+                    factor = np.float32(10) / math.sqrt(np.float32(stop - start))
+                    weight = factor * abs(marks[m, _WEIGHT] - own)
+                    n_paths, total = n_paths + (marks[m, _COUNT] - own_count), total + weight
+                    recent += factor * abs(marks[m, _RECENT] - own_recent)
+                    paths = paths + weight * decays(decay_table, rate * (t - times[entry]))
+            out[i, PATHS], out[i, PATH_WEIGHT], out[i, _RECENT_PATHS] = n_paths, total, recent
             out[i, _COSINE] = 100 * out[i, _TRIADS] / math.sqrt(x_degree * (last - first))
             store(sums, 0, 0, triads)
             store(sums, 1, 0, paths)
@@ -140,6 +141,7 @@ def _spread(
     times: np.ndarray,
     label: np.ndarray,
     lines: np.ndarray,
+    end: float,
     x: int,
     t: float,
     width: int,
@@ -153,7 +155,7 @@ def _spread(
     """
     n_first = degree = 0
     for role in range(SENT, MET + 1, MET - SENT):
-        start, stop = before(times, lines, 3 * x + role, t)
+        start, stop = before_end(times, lines, 3 * x + role, t, end)
         degree, n_read = stop - start, max(4 * width, max_contacts)
         for entry in range(stop - 1, max(start, stop - n_read) - 1, -1):
             m = label[entry]
@@ -163,7 +165,7 @@ def _spread(
                 marks[m, _RANK] = n_first
     n_reached = n_first
     for k in range(n_first if n_first < width else width):
-        start, stop = before(times, lines, 3 * reached[k] + MET, t)
+        start, stop = before_end(times, lines, 3 * reached[k] + MET, t, end)
         weight = np.float32(1 / math.sqrt(stop - start))
         recent = weight / np.float32(1 + k)
         for entry in range(max(start, stop - width), stop):

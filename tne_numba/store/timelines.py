@@ -186,6 +186,17 @@ def before(times: np.ndarray, lines: np.ndarray, line: int, t: float) -> tuple[i
 
 
 @inline
+def before_end(
+    times: np.ndarray, lines: np.ndarray, line: int, t: float, end: float
+) -> tuple[int, int]:
+    """`before`, given the time of the last event of all. After it, `times` need not be read."""
+    if line >= 0 and t > end:
+        start = int64(lines[line, START])
+        return start, start + lines[line, SIZE]
+    return before(times, lines, line, t)
+
+
+@inline
 def decayed(timelines: Timelines, start: int, stop: int, scale: int, t: float) -> float:
     """The decayed sum at t of a line's entries up to `stop`, at one rate."""
     n_checkpoints, total = (stop - start) // _INTERVAL, 0.0
