@@ -1,13 +1,15 @@
 """The forecaster's features, slowly and plainly, from a list of events."""
 
 import math
+from collections import Counter
+from itertools import chain
 
 import numpy as np
 
 
 def features(events, scales, x, y, t, directed):
     """`events` are (source, target, time, weight), with both directions of an undirected one."""
-    past = sorted((e for e in events if e[2] < t), key=lambda e: e[2])
+    past = sorted((e for e in events if e[2] < t), key=lambda e: (e[2], e[0], e[1]))
 
     def recency(time):
         return scales[-1] / (t - time)
@@ -58,13 +60,42 @@ def features(events, scales, x, y, t, directed):
             left = np.exp((both_ways(n, y)[0][2] - t) / np.array(scales))
             paths += [1, weight, weight / (1 + ranked.index(m)), *weight * left]
 
-    sequence, sent = np.zeros(6), between(x, None)
-    for rank, time in enumerate(sorted({e[2] for e in sent}, reverse=True)):
-        recipients = [e[1] for e in sent if e[2] == time]
-        if y in recipients:
-            sums = np.array([10 * 0.7**rank, 3 * 0.93**rank])
-            first = [0, 0] if sequence[0] else [30 / (1 + rank), len(recipients)]
-            sequence += [*first, *sums, *sums / len(recipients)]
+    def steps(a):
+        return [e[1] for e in between(a, None)], [e[0] for e in between(None, a)] * directed
+
+    first, second = Counter(), Counter()
+    for ends in steps(x):
+        for back, m in enumerate(reversed(ends)):
+            first[m] += 1 / (back + 9)
+    first = Counter({m: weight / first.total() for m, weight in first.items()})
+    for m in first:
+        for n in (ends := [*chain(*steps(m))]):
+            second[n] += first[m] / len(ends) * (n != x)
+    walks = np.zeros(3 + 2 * len(scales))
+    of_y = [(e[1], e[2]) for e in between(y, None)]
+    of_y += [(e[0], e[2]) for e in between(None, y)] * directed
+    for m, time in of_y if x != y else ():
+        left = np.exp((time - t) / np.array(scales)) / math.sqrt(len([*chain(*steps(m))]))
+        means = np.array([second[y], first[m], second[m]]) / len(of_y)
+        walks += 1000 * np.r_[means, first[m] * left, second[m] * left]
+
+    sent = between(x, None)
+    times = sorted({e[2] for e in sent}, reverse=True)
+    messages = [{e[1] for e in sent if e[2] == time} for time in times]
+    sequence, totals = np.zeros(14), np.ones(2)
+    for r, message in enumerate(messages if between(x, y) else ()):
+        n, shares, repeats = len(message), np.zeros(2), 0
+        if r + 1 < len(messages):
+            gap, pause, previous = times[r] - times[r + 1], t - times[0], max(messages[r + 1])
+            alike = 3 * 0.93**r * 2 * math.sqrt(gap * pause) / (gap + pause)
+            shares = np.array([alike, 0.98**r * (previous == max(messages[0]))])
+            repeats = alike * (previous == max(message))
+        totals += shares
+        sequence[11] += 5 * repeats
+        if y in message:
+            sums = np.outer([10 * 0.7**r, 3 * 0.93**r, 0.98**r], [1, 1 / n, n / 3]).ravel()
+            sequence += [*sums, *20 * shares, 0, *([0, 0] if sequence[12] else [30 / (1 + r), n])]
+    sequence[9:12] /= totals[[0, 1, 0]]
     senders = latest(between(None, x), 0)
     reply = 30 / (1 + senders.index(y)) if y in senders else 0
 
@@ -73,4 +104,4 @@ def features(events, scales, x, y, t, directed):
     since = once[len(once) * 9 // 10][2] if past else 0
     lately = [sum(e[2] >= since for e in entries) for entries in lines(y)]
     nodes = [value for end in (x, y) for entries in lines(end) for value in timeline(entries)]
-    return np.log1p([*nodes, *lately, *triads, *paths, *pair, *sequence, reply, x == y])
+    return np.log1p([*nodes, *lately, *triads, *paths, *walks, *pair, *sequence, reply, x == y])

@@ -30,6 +30,11 @@ def test_files_and_the_saved_model_give_the_same_table(tne_run, model):
     assert tne_run("recommend m.npz --node 3 --node 5 -k 2 --new-only --threads 1")[1] == out
 
 
+def test_an_unknown_node_gets_a_list_and_is_counted(tne_run):
+    status, out, err = tne_run("recommend old.csv --node 3 nobody -k 2")
+    assert status == 0 and out.count("nobody") == 2 and "1 of 2 nodes" in err
+
+
 def test_a_saved_forecaster_is_updated_and_described(tne_run):
     tne_run("recommend old.csv --save m.npz -o all.csv")
     assert pd.read_csv("all.csv")["node"].nunique() == 40

@@ -6,10 +6,11 @@ import pytest
 
 from tests.forecast import naive
 from tne_numba import as_events
-from tne_numba.forecast.features import CONTACTS, features
+from tne_numba.forecast.features import CONTACTS, Reach, features
 from tne_numba.store.event_store import EventStore
 
 SCALES = np.geomspace(0.5, 20, 6)
+REACH = Reach(path_width=16, max_contacts=128, walk_width=64)
 
 
 def events_of(listed, directed=True):
@@ -20,7 +21,7 @@ def events_of(listed, directed=True):
 def describe(store, queries):
     x, y, t = np.transpose(queries)
     return features(
-        store.index, store.find(x), np.where(y == 99, np.int32(-2), store.find(y)), t.copy(), 16
+        store.index, store.find(x), np.where(y == 99, np.int32(-2), store.find(y)), t.copy(), REACH
     )
 
 

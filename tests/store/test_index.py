@@ -120,3 +120,9 @@ def test_candidates_are_near_distinct_and_allowed(new_only):
     assert all(len(set(nodes) - {0}) == 20 for nodes in (first, busy, unseen))
     partners = store.nodes[store.index.partners(store.find([5]))[1]]
     assert 5 not in busy and np.isin(busy, partners).any() != new_only
+
+
+def test_a_pair_that_never_met_has_the_same_empty_range_at_any_time():
+    index = store_of([(0, 1, 0), (2, 3, 1), (1, 0, 2)]).index
+    x, y = np.array([0, -1]), np.array([3, 1])
+    np.testing.assert_array_equal(index.pair_entries(x, y), index.pair_entries(x, y, 5))

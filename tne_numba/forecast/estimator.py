@@ -31,6 +31,7 @@ from tne_numba.store.event_store import EventStore
 from tne_numba.store.feature_table import link_features
 
 _CHUNK = 2048  # pairs whose features stay in cache until they are scored
+_N_POPULAR = 2048
 Predict = Callable[[np.ndarray], np.ndarray]  # from rows of inputs to a result for each
 
 
@@ -261,7 +262,11 @@ class Forecaster(LinkModel):
         pool, count = np.flatnonzero(allowed), max(self.n_candidates, 4 * k)
         if len(pool) <= 2 * count:
             return lambda rows: top_candidates(len(rows), pool, len(pool))
-        return CandidateGenerator(self.store_, pool, count // 4, k, bool(new_only))
+        generator = CandidateGenerator(self.store_, pool, count // 4, k, bool(new_only))
+        popular = generator.popular[:_N_POPULAR]  # reordered in place, as a newcomer ranks them
+        scores = self._score(np.full_like(popular, -1), popular, None, Workers())
+        popular[:] = popular[np.argsort(-scores, kind="stable")]
+        return generator
 
     def _check_result(self) -> None:
         ensure_finite(self.loss_curve_)
