@@ -21,9 +21,6 @@ CHOICES: dict[str, dict[str, Any]] = {
     '`triad_term="published"`': {"triad_term": "published"},
     "`open_triads_only=True`": {"open_triads_only": True},
     "`lookback=1024, max_repeats=16`": {"lookback": 1024, "max_repeats": 16},
-    "`learning_rate=0.003, anneal=False, tol=0.005`": {
-        name: PAPER[name] for name in ("learning_rate", "anneal", "tol")
-    },
     "`init_passes=0`": {"init_passes": 0},
     "`smoothing=0`": {"smoothing": 0},
     "`paper()`": PAPER,
@@ -33,10 +30,10 @@ CHOICES: dict[str, dict[str, Any]] = {
 }
 
 
-def main() -> None:
+def run() -> str:
     dblp, school = datasets.load("dblp"), datasets.load("school")
     labelled = [(dblp.events[:40_000], dblp.labels), (school.events, school.labels)]
-    split = split_in_time(datasets.load("bitcoin-alpha").events)
+    split = split_in_time(datasets.load("bitcoin-alpha").events[:20_000])
     rows = []
     for label, params in CHOICES.items():
         fits = [(MTNE(**params).fit(events), labels) for events, labels in labelled]
@@ -46,8 +43,8 @@ def main() -> None:
         figures = (f"{score['f1']:.3f}" for score in scores)
         rows.append((label, *figures, str(len(losses)), f"{losses[-1]:.2f}"))
     tasks = ["dblp classes", "school classes", "bitcoin-alpha later links"]
-    print(table(["Setting", *tasks, "dblp epochs", "dblp loss"], rows))
+    return table(["Setting", *tasks, "dblp epochs", "dblp loss"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    print(run())

@@ -49,6 +49,12 @@ def test_the_paper_preset_stops_when_the_loss_is_flat(network):
     assert losses[-10:].mean() - longer[-10:].mean() < 0.02 * (losses[0] - longer[-1])
 
 
+def test_a_fit_that_ends_before_it_converges_says_so(network, monkeypatch, caplog):
+    monkeypatch.setattr(defaults, "MAX_EPOCHS", 3)
+    tne.MTNE.paper().fit(network.events)
+    assert "had not converged after 3 epochs" in caplog.text
+
+
 def test_a_huge_network_seeks_triads_among_its_latest_events(network, monkeypatch):
     whole = tne.MTNE().fit(network.events)
     monkeypatch.setattr(defaults, "_FULL_HISTORY", 100)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from tne_numba.engine.adjacency import Adjacency
 from tne_numba.engine.averaging import averaging_weights, smooth, spread_out
 from tne_numba.engine.random import derive, random_rows
 from tne_numba.engine.schedule import Partition, Schedule
-from tne_numba.engine.trainer import Epoch, Trainer, ensure_finite
+from tne_numba.engine.trainer import Epoch, Trainer, converged, ensure_finite
 from tne_numba.graph.events import Events
 from tne_numba.graph.history import build_history, elapsed, ticks
 from tne_numba.mtne import defaults
@@ -27,6 +28,7 @@ from tne_numba.mtne.sampling import (
 from tne_numba.mtne.search import Search
 from tne_numba.mtne.triads import TYPE_NAMES, TriadFinder
 
+log = logging.getLogger("tne_numba")
 _INITIAL_NORM = 1e-3  # SGD at a low learning rate never works off a large random start
 
 
@@ -84,6 +86,10 @@ def fit(events: Events, settings: Settings, trainer: Trainer) -> tuple[State, np
     schedule = Schedule(events.source, events.target, n, settings.n_negatives)
     batch_size = _batch_size(objective, settings)
     losses = trainer.train(objective, schedule, batch_size=batch_size, **settings.epoch_loop)
+    if settings.tol and not converged(losses, settings.tol):
+        log.warning(
+            "the loss had not converged after %d epochs: set n_epochs for more", len(losses)
+        )
     state = State(vectors, log_decay, objective.shared, time_scale, losses)
     del objective, schedule
 
