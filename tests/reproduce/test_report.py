@@ -53,9 +53,11 @@ def test_the_page_is_whole_and_needs_no_other_file(folder):
 def test_the_tables_hold_every_method_and_agree_with_the_docs(folder):
     summary = pd.read_csv(folder / "summary.csv")
     assert set(summary.method) == {cell.method for cell in grid.cells(TOY)}
-    f1 = summary.query("method == 'HTNE' and task == 'classification' and metric == 'f1'")["mean"]
+    usual = summary.query("task == 'classification' and protocol == 'as published'")
+    f1 = usual.query("method == 'HTNE' and metric == 'f1'")["mean"]
     docs = (folder / "results.md").read_text(encoding="utf-8")
     assert f"{100 * f1.item():.1f}" in re.search(r"\| HTNE \|.*", docs)[0]
+    assert "–" not in re.search(r"### More epochs.*?\n## ", docs, re.DOTALL)[0]
     assert all(why in docs for why in pd.read_csv(folder / "verdicts.csv").evidence)
 
 
