@@ -106,3 +106,39 @@ def test_nothing_to_recommend_gives_an_empty_table():
     for options in ({"nodes": []}, {"candidates": []}, {"nodes": "n1", "candidates": "n1"}):
         table = fitted("grarep").recommend(**options)
         assert table.shape == (0, 4)
+
+
+def test_bare_ids_name_users_when_an_item_is_asked_about():
+    table = two_sided("grarep").recommend("item:3", candidates=[3, 4, 5], exclude=[4])
+    assert set(table["candidate"]) == {"user:3", "user:5"}
+
+
+def test_candidates_on_the_askers_own_side_are_refused():
+    with pytest.raises(tne.InputError, match="two sides"):
+        two_sided("grarep").recommend(3, candidates=["user:4"])
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        zip([3], [4], strict=True),
+        {(3, 4)},
+        pd.MultiIndex.from_tuples([(3, 4)]),
+        pd.DataFrame({"song_id": [4], "user_id": [3]}),
+        pd.DataFrame({"day": [1], "song_id": [4], "user_id": [3]}),
+        tne.as_events([(3, 4, 1)]),
+    ],
+)
+def test_pairs_to_exclude_in_other_forms(pairs):
+    table = two_sided("grarep").recommend(3, candidates=[4, 5], exclude=pairs)
+    assert table["candidate"].tolist() == ["item:5"]
+
+
+def test_an_exclusion_that_cannot_apply_is_not_silent(caplog):
+    model = fitted("grarep")
+    with pytest.raises(tne.InputError, match="dictionary"):
+        model.recommend("n3", exclude={"n3": ["n4"]})
+    model.recommend("n3", exclude=["N4"])
+    model.recommend("n3", exclude=[("n4", "a title")])
+    assert "none of the ids to exclude" in caplog.text
+    assert "no pair to exclude" in caplog.text

@@ -139,9 +139,11 @@ def test_matrix_market_files_are_snapshots(tmp_path, rows):
     (tmp_path / "1.mtx").write_text(banner + "3 3 2\n2 1 7\n3 2 9\n")
     (tmp_path / "2.mtx").write_text(banner + "3 3 1\n3 1 4\n")
     assert rows(read_events(tmp_path)) == [("1", "2", 0, 7), ("1", "3", 1, 4), ("2", "3", 0, 9)]
+    with pytest.raises(InputError, match="give a folder"):
+        read_events(tmp_path / "1.mtx")
     (tmp_path / "2.mtx").write_text("3 3 1\n3 1 4\n")
     with pytest.raises(InputError, match="Matrix Market"):
-        read_events(tmp_path / "2.mtx")
+        read_events(tmp_path)
 
 
 def test_excel(tmp_path, rows):

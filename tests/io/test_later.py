@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tne_numba import InputError, as_events, read_events
+from tne_numba import InputError, as_events, read_events, read_labels
 from tne_numba.graph.reading import Reading
 from tne_numba.io.model_file import read_model, write_model
 from tne_numba.io.queries import read_ids_or_pairs, read_queries
@@ -222,3 +222,46 @@ def test_a_list_of_ids(read, text):
 def test_a_table_of_pairs(read, text):
     like = read("b a 1\n", columns="target,source,time")
     assert read_ids_or_pairs(StringIO(text), like).to_numpy().tolist() == [["a", "b"]]
+
+
+SONGS = "song_id,user_id,time\n1,2,1\n2,1,2\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "found"), [("user_id", "user:1"), ("Song ID", "item:1"), ("node", "1")]
+)
+def test_the_header_of_a_list_names_its_side(read, name, found):
+    assert read_ids_or_pairs(StringIO(f"{name}\n1\n"), read(SONGS)).tolist() == [found]
+
+
+def test_bare_pairs_that_could_be_in_either_order_are_refused(read):
+    with pytest.raises(InputError, match="user_id,song_id"):
+        read_ids_or_pairs(StringIO("1,2\n"), read(SONGS))
+
+
+def test_the_header_of_labels_names_their_side(read):
+    like = read(SONGS)
+    assert read_labels(StringIO("song_id,genre\n1,pop\n"), like=like).to_dict() == {"item:1": "pop"}
+    assert read_labels(StringIO("user:1,free\n"), like=like).to_dict() == {"user:1": "free"}
+    with pytest.raises(InputError, match="user_id or song_id"):
+        read_labels(StringIO("1,pop\n"), like=like)
+    with pytest.raises(KeyError, match="user:1 or item:1"):
+        like.index.rows([1])
+
+
+def test_a_later_file_does_not_lose_the_weights_unasked(read, refusal):
+    like, later = read("from,to,time,weight\na,b,1,5\n"), "from,to,time\na,b,1\na,b,2\n"
+    assert "had weights" in refusal(later, like=like)
+    assert read(later, like=like, columns="weight=_").weight is None
+
+
+def test_a_written_table_reads_back_with_its_guarded_ids(read):
+    like, written = read("=1+1,b,1\n'c,b,2\n"), "node,rank,candidate\nb,1,'=1+1\nb,2,'c\n"
+    assert read_ids_or_pairs(StringIO(written), like)["target"].tolist() == ["=1+1", "'c"]
+
+
+def test_ids_that_lost_their_leading_zeros_are_refused(read, refusal):
+    like = read("from,to,time\n" + "".join(f"{i:03},x,{i}\n" for i in range(20)))
+    later = "from,to,time\n" + "".join(f"{i},x,{20 + i}\n" for i in range(20))
+    assert "0 for 000" in refusal(later, like=like)
+    assert like.extend(read("from,to,time\n7,x,30\n", like=like)).n_nodes == 22

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +20,11 @@ from tne_numba.engine.memory import ensure_memory
 from tne_numba.engine.topk import Ranking, empty_ranking
 from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError
+from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts, merge_ids
 from tne_numba.graph.sides import PREFIXES, with_prefix
+from tne_numba.io.options import ENDS
+from tne_numba.io.queries import side_named
 
 Ids = Iterable[Any] | str | int
 # From some of a request's rows, and their rows of its `excluded`, to their top k.
@@ -100,14 +103,20 @@ class Recommender(Model):
         ids, rows, reverse = self._asked(nodes, is_target)
         k = min(k, n)
         ensure_memory(40 * len(rows) * k, f"listing {k:,} partners for {len(rows):,} nodes")
-        allowed = np.ones(n, bool) if candidates is None else self._among(candidates, "candidates")
+        given = np.unique(~reverse).tolist() or [True]  # the sides that the answers come from
+        allowed = np.ones(n, bool)
+        if candidates is not None:
+            allowed = self._candidate_mask(_filter(candidates), given, is_target)
         excluded = pair_matrix(np.arange(len(rows)), rows, (len(rows), n))
         if new_only:
             excluded += self._partners(rows)
-        if _is_table(exclude):
+        if _is_table(exclude := _filter(exclude)):
             excluded += self._pairs(exclude, ids, rows)
         elif exclude is not None:
-            allowed &= ~self._among(exclude)
+            banned, unknown = self._among(exclude, given)
+            allowed &= ~banned
+            if unknown and not banned.any():
+                log.warning("none of the ids to exclude had been seen: %s", _listed(unknown))
         excluded.sort_indices()
 
         def request(side: bool) -> Request:
@@ -182,23 +191,36 @@ class Recommender(Model):
         )
         return np.where(new, ids, known[rows]), rows, reverse
 
-    def _among(self, ids: Ids, name: str | None = None) -> np.ndarray:
-        """A mask of the nodes with these ids. With a `name`, unknown ones get a notice."""
-        if _is_table(ids):
-            raise InputError(f"{name} must be a list of ids, not a table of pairs")
+    def _among(self, ids: Ids, sides: list[bool]) -> tuple[np.ndarray, list[str]]:
+        """A mask of the nodes with these ids, and the unknown ids. A bare 7 is on `sides`."""
         ids = id_array(ids.iloc[:, 0] if isinstance(ids, pd.DataFrame) else ids)
-        rows = self._find_on_side(ids, True)
-        if name and (unknown := id_texts(ids[rows < 0])):
-            if len(unknown) == len(ids):
-                raise InputError(f"the model has seen none of the {name}: {_listed(unknown)}")
-            message = "%s of the %s had not been seen, and cannot be ranked: %s"
-            log.warning(message, f"{len(unknown):,}", name, _listed(unknown))
-        return np.isin(np.arange(len(self.nodes_)), rows, kind="table")
+        rows = np.array([self._find_on_side(ids, side) for side in sides])
+        found = np.isin(np.arange(len(self.nodes_)), rows, kind="table")
+        return found, id_texts(ids[(rows < 0).all(axis=0)])
+
+    def _candidate_mask(
+        self, ids: Ids, sides: list[bool], is_target: np.ndarray | None
+    ) -> np.ndarray:
+        """A mask of the candidates, with a notice of unknown ones. Some must be on `sides`."""
+        if _is_table(ids):
+            raise InputError("candidates must be a list of ids, not a table of pairs")
+        found, unknown = self._among(ids, sides)
+        if unknown and not found.any():
+            raise InputError(f"the model has seen none of the candidates: {_listed(unknown)}")
+        if is_target is not None and found.any() and not np.isin(is_target[found], sides).any():
+            raise InputError(
+                "the network has two sides, and all candidates are on that of the nodes asked "
+                f"about: {_listed(id_texts(self.nodes_[found]))}"
+            )
+        if unknown:
+            message = "%s of the candidates had not been seen, and cannot be ranked: %s"
+            log.warning(message, f"{len(unknown):,}", _listed(unknown))
+        return found
 
     def _pairs(self, pairs: Any, ids: np.ndarray, rows: np.ndarray) -> sparse.csr_array:
         """A table of pairs as an (ids, nodes) matrix. A pair is left out for either of its ends."""
-        table = pd.DataFrame(list(pairs) if isinstance(pairs, set | tuple) else pairs)
-        first, second = (id_array(table[name]) for name in _pair_columns(table))
+        table = pd.DataFrame(list(pairs) if isinstance(pairs, tuple) else pairs)
+        first, second = (id_array(table[name]) for name in _pair_columns(table, self.events_))
         ends = np.concatenate([self._find_on_side(first, False), self._find_on_side(second, True)])
         # Newcomers have no row, so they are numbered on from the nodes, by their ids.
         n, pair_ids = len(self.nodes_), np.concatenate([first, second], dtype=object)
@@ -206,6 +228,9 @@ class Recommender(Model):
         own, other = rows.copy(), np.roll(ends, len(first))
         own[rows < 0], ends[ends < 0] = n + asked, n + listed
         select = pair_matrix(np.arange(len(ids)), own, (len(ids), n + len(new)))
+        if len(first) and (other.reshape(2, -1) < 0).all(axis=1).any() and not len(asked):
+            example = _listed(id_texts(pair_ids[:: len(first)]))
+            log.warning("no pair to exclude is of two known nodes; the first is %s", example)
         return select @ pair_matrix(ends, other, (n + len(new), n))
 
 
@@ -250,18 +275,31 @@ class _Job:
             return self._rankers[request.reverse]
 
 
+def _filter(given: Any) -> Any:
+    """The value of `candidates` or `exclude`, in a form in which pairs can be told from ids."""
+    if isinstance(given, Mapping):
+        raise InputError("give candidates and exclude as a list or a DataFrame, not a dictionary")
+    if isinstance(given, Events):
+        return given.to_frame()[list(ENDS)]
+    return list(given) if isinstance(given, Iterator | Set | pd.Series | pd.Index) else given
+
+
 def _is_table(exclude: Any) -> bool:
     """Whether `exclude` is pairs: a table of two or more columns, or a list of 2-tuples."""
     if isinstance(exclude, pd.DataFrame | np.ndarray):
         return exclude.ndim == 2 and exclude.shape[1] > 1
-    listed = isinstance(exclude, list | tuple | set) and len(exclude) > 0
+    listed = isinstance(exclude, list | tuple) and len(exclude) > 0
     return listed and all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in exclude)
 
 
-def _pair_columns(table: pd.DataFrame) -> list[Any]:
+def _pair_columns(table: pd.DataFrame, events: Events) -> list[Any]:
     for names in (["node", "candidate"], ["source", "target"]):
         if set(names) <= set(table.columns):
             return names
+    sides = {name: side_named(name, events) for name in table.columns}
+    ends = [[name for name in sides if sides[name] is side] for side in (False, True)]
+    if len(ends[0]) == len(ends[1]) == 1:
+        return ends[0] + ends[1]
     if table.shape[1] > 2:
         raise InputError("a table to exclude needs two columns, or ones named node and candidate")
     return list(table.columns)

@@ -35,14 +35,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from tne_numba.io.labels import read_labels
     from tne_numba.report import ChangeReport
 
     _check(args)
-    labels = None
-    if args.labels is not None:
-        labels = read_labels(args.labels, columns=args.label_columns, encoding=args.encoding)
     data, model = _data_and_model(args)
+    labels = options.read_labels(args, getattr(data, "events_", data))
     title = args.title or f"What changed in {_source(args.files)}"
     report = ChangeReport(data, labels, model=model, title=title)
     to_stdout = args.output == "-" or not (args.output or args.tables)

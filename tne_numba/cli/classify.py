@@ -36,7 +36,6 @@ def run(args: argparse.Namespace) -> None:
     from tne_numba.base.embedding import EmbeddingModel
     from tne_numba.classify.estimator import NodeClassifier
     from tne_numba.classify.labels import known_labels
-    from tne_numba.io.labels import read_labels
 
     options.check_outputs(args, [*args.files, args.labels])
     saved = any(map(options.is_model_file, args.files))
@@ -44,8 +43,7 @@ def run(args: argparse.Namespace) -> None:
     if not isinstance(model, EmbeddingModel):
         raise InputError(f"{type(model).__name__} has no vectors to classify by: use --model mtne")
     events = model.events_ if saved else options.read_input(args)
-    encoding = args.encoding or events.reading.encoding
-    labels = read_labels(args.labels, columns=args.label_columns, encoding=encoding)
+    labels = options.read_labels(args, events)
     if not saved:
         known_labels(events.index, labels.index, labels)  # bad labels should not wait for training
         model.fit(events)

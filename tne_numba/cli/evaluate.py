@@ -81,7 +81,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tne_numba.evaluation import evaluate
     from tne_numba.io.export import write_table
-    from tne_numba.io.labels import read_labels
 
     if args.json and args.output:
         raise InputError("--json prints to standard output: leave out -o, or --json")
@@ -89,13 +88,11 @@ def run(args: argparse.Namespace) -> None:
     shared = ("snapshots", "stride", "random_state", "n_jobs")
     protocol = {key: value for key, value in args.settings.items() if key in shared}
     models = _models(args, set(protocol))
-    labels = None
-    if args.labels:
-        labels = read_labels(args.labels, columns=args.label_columns, encoding=args.encoding)
+    events = options.read_input(args)
     table = evaluate(
         models,
-        options.read_input(args),
-        labels,
+        events,
+        options.read_labels(args, events),
         tasks=args.task,
         repeats=args.repeats,
         max_events=args.max_events,

@@ -118,6 +118,16 @@ def read_ids_or_pairs(args: argparse.Namespace, path: str, like: Events) -> Any:
     return queries.read_ids_or_pairs(path, like, encoding=args.encoding)
 
 
+def read_labels(args: argparse.Namespace, like: Events) -> Any:
+    """The labels in `--labels`, read as the events `like` were; None without that option."""
+    from tne_numba.io import labels
+
+    if args.labels is None:
+        return None
+    given = {"columns": args.label_columns, "encoding": args.encoding}
+    return labels.read_labels(args.labels, like=like, **given)
+
+
 def saved_model(args: argparse.Namespace, default_model: str, keep: Sequence[str] = ()) -> Any:
     """The model in `args.files`. Refuses reading and training options but --threads and `keep`."""
     from tne_numba.base.model import load

@@ -21,7 +21,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from tne_numba.cli.options import is_model_file
+from tne_numba.cli.options import is_model_file, read_labels
 from tne_numba.errors import InputError, require
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
     _check(args)
     figure: Figure = require("matplotlib.figure", "plot").Figure()
     model, draw = load(args.model_file), getattr(plots, KINDS[args.kind][0])
-    draw(model, **_arguments(args), **_canvas(args, model, figure))
+    draw(model, **_arguments(args, model), **_canvas(args, model, figure))
     plots.save(figure, args.output, args.dpi)
 
 
@@ -99,15 +99,10 @@ def _check(args: argparse.Namespace) -> None:
     check_output(args.output, filter(None, (args.model_file, args.labels)))
 
 
-def _arguments(args: argparse.Namespace) -> dict[str, Any]:
+def _arguments(args: argparse.Namespace, model: Any) -> dict[str, Any]:
     """The options that were given, as the plotting function takes them."""
-    from tne_numba.io.labels import read_labels
-
     given = {"nodes": args.node, "projection": args.projection}
-    if args.labels is not None:
-        given["labels"] = read_labels(
-            args.labels, columns=args.label_columns, encoding=args.encoding
-        )
+    given["labels"] = read_labels(args, model.events_)
     if args.snapshot and args.kind == "map":
         given["snapshot"] = args.snapshot[0]
     else:

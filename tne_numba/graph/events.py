@@ -235,6 +235,7 @@ class Events:
             reading=later.reading if is_first_choice else self.reading,
         )
         later = self._respelled(self._on_sides(later))
+        self.index.check_zeros_kept(later.nodes)
         if later.directed != self.directed:
             later = replace(later, directed=False)._mapped(np.copy)
             later._sort()
@@ -255,11 +256,12 @@ class Events:
 
     def on_side(self, ids: np.ndarray, is_target: bool) -> np.ndarray:
         """Ids of sources or of targets as this network spells them: 7 may be "item:7"."""
-        if self._has_prefixes():
+        if self.has_prefixes():
             ids = with_prefix(ids, np.full(len(ids), is_target), unless_present=True)
         return self.index.respell(ids)
 
-    def _has_prefixes(self) -> bool:
+    def has_prefixes(self) -> bool:
+        """Whether the two sides share ids, and so are spelled "user:7" and "item:7"."""
         ends = [*self.source[:1], *self.target[:1]]
         return self.is_target is not None and has_prefix(self.nodes[ends], self.is_target[ends])
 
@@ -274,7 +276,7 @@ class Events:
         if later.is_target is None:
             later = later.as_bipartite().canonical()
         nodes, is_target = later.nodes, np.asarray(later.is_target)
-        if self._has_prefixes():
+        if self.has_prefixes():
             named = has_prefix(nodes, is_target)
             return later if named else replace(later, nodes=with_prefix(nodes, is_target))
         row = self.index.find(nodes)

@@ -20,6 +20,9 @@ from tne_numba.errors import InputError, UnknownNodeError
 
 _PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 WHOLE_NUMBER = re.compile(r"((?:user:|item:)?(?:0|-?[1-9][0-9]*))(\.0)?")
+_DIGITS = re.compile(r"(user:|item:|)([0-9]+)")
+_SAMPLE = 200  # nodes that are looked at for leading zeros
+_STRIPPED = 10  # so many ids that differ from nodes by leading zeros are no coincidence
 ADDRESS = re.compile(r'[^\s@<>,;:"()]+@[^\s@<>,;:"()]+')
 _MAILBOX = re.compile(rf"(user:|item:)?(?:({ADDRESS.pattern})|[^<>]*<({ADDRESS.pattern})>)")
 
@@ -161,8 +164,26 @@ class NodeIndex:
         unknown = ids[rows < 0].tolist()
         if unknown:
             more = f" and {len(unknown) - 5} more" if len(unknown) > 5 else ""
+            sided = [side + id_texts(ids[rows < 0][:1])[0] for side in ("user:", "item:")]
+            if sided := [text for text in sided if self.find(text)[0] >= 0]:
+                more += f"; the two sides share ids, so write {' or '.join(sided)}"
             raise UnknownNodeError(f"unknown node {', '.join(map(repr, unknown[:5]))}{more}")
         return rows
+
+    def check_zeros_kept(self, ids: np.ndarray) -> None:
+        """Refuse ids of which many are nodes less their leading zeros, as after a spreadsheet."""
+        matches = map(_DIGITS.fullmatch, id_texts(self.nodes[:_SAMPLE]))
+        width = max((len(m[2]) for m in matches if m and m[2].startswith("0")), default=0)
+        if width < 2:
+            return
+        new = list(filter(None, map(_DIGITS.fullmatch, id_texts(ids[self.find(ids) < 0]))))
+        padded = np.array([m[1] + m[2].zfill(width) for m in new], dtype=object)
+        lost = np.flatnonzero(self.find(padded) >= 0)
+        if len(lost) >= max(_STRIPPED, len(new) / 2):
+            raise InputError(
+                f"{len(lost):,} new ids are known ones without their leading zeros, such as "
+                f"{new[lost[0]][0]} for {padded[lost[0]]}: write them as text, or fit anew"
+            )
 
     def extend(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The nodes with the unknown ones among the distinct `ids` appended, and each id's row."""

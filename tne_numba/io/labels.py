@@ -9,18 +9,23 @@ import numpy as np
 import pandas as pd
 
 from tne_numba.errors import InputError
+from tne_numba.graph.events import Events
+from tne_numba.graph.sides import PREFIXES
 from tne_numba.io.cells import in_file, located, refuse
 from tne_numba.io.columns.roles import chosen_places, not_found
-from tne_numba.io.options import Choice, Columns
+from tne_numba.io.options import ENDS, Choice, Columns
+from tne_numba.io.queries import side_named
 from tne_numba.io.summary import counted
 from tne_numba.io.tables import header
 from tne_numba.io.tables.formats import only_source, open_table
-from tne_numba.io.tables.table import Places, Table
+from tne_numba.io.tables.table import Places, Row, Table
 
 _ROLES = ("node", "label")
 
 
-def read_labels(path: Any, *, columns: Columns = None, encoding: str | None = None) -> pd.Series:
+def read_labels(
+    path: Any, *, columns: Columns = None, encoding: str | None = None, like: Events | None = None
+) -> pd.Series:
     """Each node's label, by id; both are text. A node with an empty label is left out.
 
     Args:
@@ -28,6 +33,8 @@ def read_labels(path: Any, *, columns: Columns = None, encoding: str | None = No
         columns: "node,_,label" in file order, or "node=id,label=class" by the header's names.
             By default the header tells; without one, the first two columns are node and label.
         encoding: The text's encoding; UTF-8 by default.
+        like: The labelled events. Their encoding holds, and where their sides share ids, a header
+            such as user_id says which side is labelled.
 
     Examples:
         >>> from io import StringIO
@@ -35,15 +42,36 @@ def read_labels(path: Any, *, columns: Columns = None, encoding: str | None = No
         {'ana': 'red', 'bo': 'blue'}
     """
     choice = Choice.parse(columns, _ROLES)
-    source = only_source(path, encoding)
-    table = open_table(source, lambda row: choice.names_all(row) or _is_header(row), needed=2)
+    source = only_source(path, encoding or (like.reading.encoding if like is not None else None))
+    sided = like if like is not None and like.has_prefixes() else None
+
+    def is_header(row: Row) -> bool:
+        names_side = sided is not None and side_named(row[0], sided) is not None
+        return choice.names_all(row) or _is_header(row) or names_side
+
+    table = open_table(source, is_header, needed=2)
     if table.is_empty:
         raise InputError(f"{source.name} holds no labels")
     with in_file(source.name):
         places = _roles(choice, table)
     nodes, labels = table.texts([places[role] for role in _ROLES], bool(choice.by_place))
     with located(table.where):
-        return _by_node(nodes, labels, source.name)
+        by_node = _by_node(nodes, labels, source.name)
+    if sided is None:
+        return by_node
+    return by_node.set_axis(pd.Index(_on_side(by_node.index, table, places, sided), name="node"))
+
+
+def _on_side(ids: pd.Index, table: Table, places: Places, like: Events) -> np.ndarray:
+    """Bare ids as those of the side that the header names."""
+    side = side_named(table.names[places["node"]], like) if table.names else None
+    if side is None and not any(node.startswith(PREFIXES) for node in ids):
+        source, target = (like.reading.names.get(end, end) for end in ENDS)
+        raise InputError(
+            f"{table.name}: the network's two sides share ids, so name the column of ids {source} "
+            f"or {target}, or write them as {PREFIXES[0]}{ids[0]} or {PREFIXES[1]}{ids[0]}"
+        )
+    return ids.to_numpy() if side is None else like.on_side(ids.to_numpy(), side)
 
 
 def _is_header(cells: list[str]) -> bool:

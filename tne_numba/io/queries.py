@@ -10,6 +10,7 @@ import pandas as pd
 
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
+from tne_numba.graph.sides import PREFIXES
 from tne_numba.io.cells import located, refuse
 from tne_numba.io.columns.roles import assign_roles, chosen_places, listed
 from tne_numba.io.options import ENDS, Choice, Columns, Options
@@ -64,10 +65,10 @@ def read_ids_or_pairs(
 ) -> np.ndarray | pd.DataFrame:
     """A file of one column as an array of ids; one of pairs as a frame of source and target.
 
-    Ids are spelled as in `like`. In a bipartite network, a list holds targets.
+    Where the sides of `like` share ids, a list's header may say which side it holds.
     """
     source = only_source(path, encoding or like.reading.encoding)
-    ends = Choice(by_name={end: name for end, name in like.reading.names.items() if end in ENDS})
+    ends = _named_ends(like)
 
     def is_header(cells: Row) -> bool:
         if (like.index.find(cells) >= 0).any():
@@ -79,13 +80,48 @@ def read_ids_or_pairs(
     table = open_table(source, is_header, 2, SEPARATORS.strip(SPACE) if has_spaces else SEPARATORS)
     if table.is_empty:
         return np.empty(0, dtype=object)
-    columns = table.texts(_id_columns(table, like, ends))
+    places = _id_columns(table, like, ends)
+    columns = [_unguarded(ids, like) for ids in table.texts(places)]
     with located(table.where):
         refuse(np.any([ids == "" for ids in columns], axis=0), "an id is missing")
     if len(columns) == 1:
-        return like.on_side(columns[0], True)
+        side = side_named(table.names[places[0]], like) if table.names else None
+        return like.index.respell(columns[0]) if side is None else like.on_side(columns[0], side)
+    if not table.names and table.width == 2 and places[0] > places[1]:
+        _refuse_if_either_order(table, like, columns[0])
     pairs = zip(ENDS, columns, strict=True)
     return pd.DataFrame({end: like.on_side(ids, end == "target") for end, ids in pairs})
+
+
+def side_named(name: Any, like: Events) -> bool | None:
+    """Whether a column of this name holds targets of `like`, or sources; None if it is not said."""
+    if str(name).startswith(PREFIXES):
+        return None
+    for end, own in _named_ends(like).by_name.items():
+        if header.words(name) == header.words(own):
+            return end == "target"
+    sides = {"source": False, "user": False, "target": True, "item": True}
+    return sides.get(header.meaning(name) or "")
+
+
+def _unguarded(ids: np.ndarray, like: Events) -> np.ndarray:
+    """The ids less the apostrophe that `write_table` puts before a node such as =1+1."""
+    bare = np.array([text.removeprefix("'") for text in ids], dtype=object)
+    return np.where((like.index.find(ids) < 0) & (like.index.find(bare) >= 0), bare, ids)
+
+
+def _named_ends(like: Events) -> Choice:
+    return Choice(by_name={end: name for end, name in like.reading.names.items() if end in ENDS})
+
+
+def _refuse_if_either_order(table: Table, like: Events, ids: np.ndarray) -> None:
+    """Bare pairs may follow the events' header, which named the target first, or be node first."""
+    if like.reading.names and like.has_prefixes() and not str(ids[0]).startswith(PREFIXES):
+        source, target = (like.reading.names[end] for end in ENDS)
+        raise InputError(
+            f"{table.name}: either column could be the {source}: add a header, such as "
+            f"{source},{target}"
+        )
 
 
 def _id_columns(table: Table, like: Events, ends: Choice) -> list[int]:

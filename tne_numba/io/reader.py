@@ -79,6 +79,8 @@ def read_events(
 def _read_timed(sources: list[Source], options: Options) -> Events:
     tables = []
     for source in sources:
+        if source.format == ".mtx" and not options.choice:
+            raise InputError(f"{source.name} has no times: give a folder of matrices as snapshots")
         tables.append(assign_roles(open_table(source, options.is_header), options))
         if not options.earlier.places:  # the first table's reading serves the later ones
             options.earlier = reading_of(tables[-1])

@@ -114,5 +114,6 @@ def _fit(model: SnapshotModel, events: Events) -> SnapshotModel:
     if model.snapshots is None and model.stride is None:
         model.set_params(snapshots=suitable_snapshots(events))
         if model.snapshots:
-            _LOG.info("chose --snapshots %s", model.snapshots)
+            hint = "" if clock.unit else "; with --time-unit, they could be days or months"
+            _LOG.info("chose --snapshots %s%s", model.snapshots, hint)
     return model.fit(events)

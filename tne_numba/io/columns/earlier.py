@@ -70,13 +70,16 @@ def check_nothing_lost(tables: list[Table], earlier: Events, later: Events) -> N
     A model of format 1 does not say how its table was read, so there only its events can tell.
     """
     reading, is_known = earlier.reading, bool(earlier.reading.places)
-    had_weights = reading.chosen and "weight" in reading.places
     for table in tables:
+        in_files = reading.in_file and table.name and earlier.weight is not None
+        had_weights = "weight" in reading.places and (reading.chosen or in_files)
         may_hold_them = not is_known and earlier.weight is not None
         may_hold_them = may_hold_them and table.width > len(table.places)
         if (had_weights or may_hold_them) and "weight" not in table.places:
             with in_file(table.name):
-                raise InputError("the earlier events had weights: give --columns, with or without")
+                raise InputError(
+                    "the earlier events had weights: give --columns, with the weight or without it"
+                )
     table, places = tables[0], tables[0].places
     is_open = table.name and not is_known and tuple(map(table.name_of, ENDS)) != ENDS
     if is_open and earlier.directed and _look_reversed(earlier, later):
