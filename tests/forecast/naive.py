@@ -82,7 +82,7 @@ def features(events, scales, x, y, t, directed):
     sent = between(x, None)
     times = sorted({e[2] for e in sent}, reverse=True)
     messages = [{e[1] for e in sent if e[2] == time} for time in times]
-    sequence, totals = np.zeros(14), np.ones(2)
+    sequence, totals = np.zeros(11), np.ones(2)
     for r, message in enumerate(messages if between(x, y) else ()):
         n, shares, repeats = len(message), np.zeros(2), 0
         if r + 1 < len(messages):
@@ -91,11 +91,11 @@ def features(events, scales, x, y, t, directed):
             shares = np.array([alike, 0.98**r * (previous == max(messages[0]))])
             repeats = alike * (previous == max(message))
         totals += shares
-        sequence[11] += 5 * repeats
+        sequence[8] += 5 * repeats
         if y in message:
-            sums = np.outer([10 * 0.7**r, 3 * 0.93**r, 0.98**r], [1, 1 / n, n / 3]).ravel()
-            sequence += [*sums, *20 * shares, 0, *([0, 0] if sequence[12] else [30 / (1 + r), n])]
-    sequence[9:12] /= totals[[0, 1, 0]]
+            sums = np.outer([10 * 0.7**r, 3 * 0.93**r, 0.98**r], [1, n / 3]).ravel()
+            sequence += [*sums, *20 * shares, 0, *([0, 0] if sequence[9] else [30 / (1 + r), n])]
+    sequence[6:9] /= totals[[0, 1, 0]]
     senders = latest(between(None, x), 0)
     reply = 30 / (1 + senders.index(y)) if y in senders else 0
 

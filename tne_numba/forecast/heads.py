@@ -72,7 +72,8 @@ class HeadTraining:
         return mlp, self._train(mlp, next_event_loss, samples, n_epochs=2, progress=True)
 
     def _ranking(self) -> MLP:
-        samples = RankingSamples(self._negatives(1), self.inputs, self.params["max_samples"] // 4)
+        count = min(self.params["max_samples"] // 4, len(self.events))
+        samples = RankingSamples(self._negatives(1), self.inputs, count, self.trainer.stopping)
         if not len(samples):
             return self._rule()
         mlp = random_mlp(self.sizes, samples.rng)
@@ -80,7 +81,7 @@ class HeadTraining:
         return mlp
 
     def _hazard(self) -> MLP:
-        count = min(self.params["max_samples"] // 12, 2 * len(self.events))
+        count = min(self.params["max_samples"] // 12, len(self.events) // 2 + 1)
         samples = HazardSamples(self._negatives(2), self.inputs, count, self.bin_ends, np.inf)
         mlp = random_mlp(self.sizes, samples.rng)
         mlp.layers()[-1][1][:] = _RARE

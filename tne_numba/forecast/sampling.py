@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -170,10 +171,12 @@ class NextEventSamples(Samples):
 class RankingSamples(Samples):
     """A node at a cut in time, and a partner that it meets afterwards, as sender or receiver.
 
-    There are none if no known node has an event after any cut.
+    There are none if no known node has an event after any cut. `stopping` cuts the search short.
     """
 
-    def __init__(self, negatives: NegativeSampler, inputs: Inputs, count: int) -> None:
+    def __init__(
+        self, negatives: NegativeSampler, inputs: Inputs, count: int, stopping: Event
+    ) -> None:
         super().__init__(negatives, inputs)
         self.group_size = negatives.n_candidates + 1
         time = self.events.time
@@ -181,9 +184,9 @@ class RankingSamples(Samples):
         stops = np.unique(np.minimum(stops, np.searchsorted(time, time[-1])))
         stops = stops[stops > 0]
         n_known = self._n_known(stops)
-        cuts = zip(stops, n_known, strict=True)
+        cuts = (cut for cut in zip(stops, n_known, strict=True) if not stopping.is_set())
         pairs = [self._partners(*cut, -(-count // len(stops))) for cut in cuts]
-        cut = np.repeat(np.arange(len(stops)), [found.shape[1] for found in pairs])
+        cut = np.repeat(np.arange(len(pairs)), [found.shape[1] for found in pairs])
         self.source, self.target = np.hstack([np.empty((2, 0), np.int32), *pairs])
         self.time, self.n_known = self._now(time[stops - 1])[cut], n_known[cut]
 

@@ -19,8 +19,8 @@ from tne_numba.store.index import EventIndex, Ranges
 _DECAYS = np.float32([[0.7], [0.93], [0.98]]) ** np.arange(128, dtype=np.float32)
 _SCALES = np.float32([[10], [3], [1]])
 COLUMNS = (
-    # Σ scale · decayʳ over the messages to y: as they are, divided by n, and times n / 3.
-    *(f"messages_{speed}{by}" for speed in ("fast", "medium", "slow") for by in ("", "/n", "*n")),
+    # Σ scale · decayʳ over the messages to y; then each term times n / 3, as it holds n events.
+    *(f"messages_{speed}{by}" for speed in ("fast", "medium", "slow") for by in ("", "_by_size")),
     "after_like_pause",  # y's share of the messages that followed a pause like the present one
     "after_same_target",  # and of those that followed one to x's last target
     "repeats",  # after such pauses, the share of all messages that kept to the previous target
@@ -28,7 +28,7 @@ COLUMNS = (
     "message_size",  # and its n
     "reply_rank",  # 30 / (1 + y's rank among the latest distinct senders to x)
 )
-_PAUSE, _SAME_TARGET, _REPEATS, _RANK, _SIZE, _REPLY = range(9, 15)
+_PAUSE, _SAME_TARGET, _REPEATS, _RANK, _SIZE, _REPLY = range(6, 12)
 _MAX_SENT, _MAX_RECEIVED = 1024, 64  # events that are read
 
 
@@ -118,9 +118,8 @@ def _weigh(
             size += label[stop - 1] != label[stop]
             stop -= 1
         for speed in range(3):
-            weight = decays[speed, r]
-            weights[r, 3 * speed], weights[r, 3 * speed + 1] = weight, weight / np.float32(size)
-            weights[r, 3 * speed + 2] = weight * size * (1 / 3)
+            weights[r, 2 * speed] = decays[speed, r]
+            weights[r, 2 * speed + 1] = decays[speed, r] * size * (1 / 3)
         alike = same = 0.0
         if stop > start:
             gap = float(sent_at[r] - times[stop - 1])
