@@ -81,7 +81,7 @@ class HeadTraining:
         return mlp
 
     def _hazard(self) -> MLP:
-        count = min(self.params["max_samples"] // 12, len(self.events) // 2 + 1)
+        count = min(self.params["max_samples"] // 12, 2 * len(self.events))
         samples = HazardSamples(self._negatives(2), self.inputs, count, self.bin_ends, np.inf)
         mlp = random_mlp(self.sizes, samples.rng)
         mlp.layers()[-1][1][:] = _RARE
