@@ -142,3 +142,8 @@ def test_an_exclusion_that_cannot_apply_is_not_silent(caplog):
     model.recommend("n3", exclude=[("n4", "a title")])
     assert "none of the ids to exclude" in caplog.text
     assert "no pair to exclude" in caplog.text
+
+
+def test_a_rule_says_that_it_cannot_be_saved(tmp_path):
+    with pytest.raises(tne.InputError, match="AdamicAdar cannot be saved"):
+        fitted("rule").save(tmp_path / "rule.npz")

@@ -132,3 +132,13 @@ def test_the_command(model, tmp_path, capsys):
     assert capsys.readouterr().out == f"new_edges\n{model.forecast_growth():.1f}\n"
     assert main(["outlook", "absent.csv", "--model", "mtne"]) == 2
     assert "needs the model bidne" in capsys.readouterr().err
+
+
+def test_closure_from_a_period_that_has_only_begun_gets_a_notice(caplog):
+    frame = make_network(60, 2000, 3).events.to_frame()
+    frame["time"] = pd.date_range("2024-01-01", "2024-04-02", periods=len(frame))
+    begun = tne.BiDNE("month", n_epochs=1, n_jobs=1).fit(frame)
+    begun.closing_triads(snapshot=-2)
+    assert "unfinished" not in caplog.text
+    begun.closing_triads()
+    assert "unfinished" in caplog.text

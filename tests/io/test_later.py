@@ -265,3 +265,11 @@ def test_ids_that_lost_their_leading_zeros_are_refused(read, refusal):
     later = "from,to,time\n" + "".join(f"{i},x,{20 + i}\n" for i in range(20))
     assert "0 for 000" in refusal(later, like=like)
     assert like.extend(read("from,to,time\n7,x,30\n", like=like)).n_nodes == 22
+
+
+def test_a_query_of_a_mail_log_has_one_recipient(read):
+    log = 'From,To,Date\nAna <Ana@x.org>,Bo <bo@x.org>,1\nana@x.org,"bo@x.org, cy@x.org",2\n'
+    with pytest.raises(InputError, match="line 3: a query needs exactly one recipient"):
+        read_queries(StringIO(log), read(log))
+    asked = read_queries(StringIO("From,To,Date\nANA@x.org,Cy <cy@x.org>,3\n"), read(log))
+    assert asked.to_numpy().tolist() == [["ana@x.org", "cy@x.org", 3]]

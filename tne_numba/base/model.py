@@ -98,6 +98,7 @@ class Model(BaseEstimator):
         that file since, for its update would be lost.
         """
         check_is_fitted(self)
+        name = model_name(type(self))
         state = {"events": self.events_, **self._state()}
         with locked(path):
             source = self._loaded_from
@@ -107,7 +108,7 @@ class Model(BaseEstimator):
                     f"{os.fspath(path)} has changed since this model was loaded from it: "
                     "use tne_numba.updating, which makes updates take turns, or save elsewhere"
                 )
-            write_model(path, model_name(type(self)), self._saved_params(), state)
+            write_model(path, name, self._saved_params(), state)
             if same_file:
                 self._loaded_from = file_version(path)
 

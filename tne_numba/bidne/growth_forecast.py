@@ -54,7 +54,7 @@ def blended_forecast(
     growth. No single one suits growing, steady and periodic networks alike. Each is kept near the
     recent counts, since a law that was fitted to a few steps may be off a thousandfold.
     """
-    if a == len(graphs) - 1 and _finished_share(graphs) < _MIN_FINISHED:
+    if is_unfinished(graphs, a):
         a -= 1  # the counts of a period that has only begun would look like a collapse
     if not a:
         return float(growth.pairs[0])
@@ -70,6 +70,11 @@ def blended_forecast(
     made = np.array(list(map(forecasts, steps.tolist())))
     errors = _DECAY ** (a - steps[:-1]) @ np.abs(made[:-1] - counts[steps[:-1], None]) + 1e-9
     return float(np.exp(np.average(made[-1], weights=(errors.min() / errors) ** _SHARPNESS)))
+
+
+def is_unfinished(graphs: Snapshots, a: int) -> bool:
+    """Whether snapshot a is the last, and many of its events are still to come."""
+    return a == len(graphs) - 1 and _finished_share(graphs) < _MIN_FINISHED
 
 
 def _finished_share(graphs: Snapshots) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from tne_numba.base.params import whole
 from tne_numba.base.snapshot import SnapshotModel
 from tne_numba.bidne.closure_forecast import ClosureForecast
 from tne_numba.bidne.growth import Growth
-from tne_numba.bidne.growth_forecast import blended_forecast, law_forecast
+from tne_numba.bidne.growth_forecast import blended_forecast, is_unfinished, law_forecast
 from tne_numba.bidne.settings import Settings
 from tne_numba.bidne.training import Trained
 from tne_numba.errors import InputError
+
+_LOG = logging.getLogger("tne_numba")
 
 
 class Outlook(SnapshotModel):
@@ -60,7 +63,9 @@ class Outlook(SnapshotModel):
         if nodes is not None:
             rows = np.setdiff1d(self.graphs_.local_rows(forecast.a, self._rows(nodes)), [-1])
         best: list[Any] = [np.empty(0, kind) for kind in (int, int, int, float)]
-        if self.events_.is_target is None:
+        if self.events_.is_target is not None:
+            _LOG.warning("a bipartite network has no triads to close: recommend partners instead")
+        else:
             score = forecast.raw if raw else forecast.calibrated()
             for i, j in forecast.pairs.listed(rows):
                 both = list(map(np.append, best, (i, j, *score(i, j))))
@@ -77,4 +82,9 @@ class Outlook(SnapshotModel):
 
     def _closure_forecast(self, snapshot: Any) -> ClosureForecast:
         a = self.snapshot_number(snapshot)
+        if is_unfinished(self.graphs_, a):
+            _LOG.warning(
+                "the last snapshot is unfinished, so many of its open pairs are missing; "
+                "--after -2 (snapshot=-2 in Python) looks ahead from the one before"
+            )
         return ClosureForecast(self.graphs_, self._trained, Settings.of(self), a)

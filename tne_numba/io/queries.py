@@ -12,6 +12,7 @@ from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
 from tne_numba.graph.sides import PREFIXES
 from tne_numba.io.cells import located, refuse
+from tne_numba.io.columns import mail
 from tne_numba.io.columns.roles import assign_roles, chosen_places, listed
 from tne_numba.io.options import ENDS, Choice, Columns, Options
 from tne_numba.io.rows import Rows
@@ -50,8 +51,13 @@ def read_queries(
     with located(rows.where):
         for end in ENDS:
             refuse(rows.codes[end] < 0, f"the {end} is missing")
-        times = rows.take_times()
-    ends = {end: like.on_side(rows.nodes, end == "target")[rows.codes[end]] for end in ENDS}
+        times, nodes, codes = rows.take_times(), rows.nodes, rows.codes
+        if earlier.mail:
+            nodes, row, source, target = mail.expand(nodes, codes)
+            is_one = np.bincount(row, minlength=len(rows)) == 1
+            refuse(~is_one, "a query needs exactly one recipient: give each a row of its own")
+            codes = {"source": source, "target": target}
+    ends = {end: like.on_side(nodes, end == "target")[codes[end]] for end in ENDS}
     time = like.clock.show(like.clock.convert(times.values, times.clock))
     return pd.DataFrame(ends | {"time": time})
 
