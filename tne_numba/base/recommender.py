@@ -98,7 +98,8 @@ class Recommender(Model):
         whole(1).check("k", k)
         FLAG.check("exact", exact)
         if within is not None:
-            self._probabilities(*np.zeros((2, 0), np.int32), within)  # refuse before any work
+            nobody = np.zeros(0, np.int32)
+            self._probabilities(nobody, nobody, within)  # refuse before any work
         is_target, n = self._sides(), len(self.nodes_)
         ids, rows, reverse = self._asked(nodes, is_target)
         k = min(k, n)
