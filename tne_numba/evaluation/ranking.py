@@ -76,9 +76,10 @@ def evaluate_ranking(
 
     chosen = pairs.at_most(max_events or len(scored), np.array(scored), rng)
     step = max(1, _CHUNK // len(targets))
+    parts: list[np.ndarray] = np.split(chosen, range(step, len(chosen), step))
     chunks = [
         _Queries(some, source[some], column[some], true[query[some - scored.start]], targets)
-        for some in np.split(chosen, range(step, len(chosen), step))
+        for some in parts
     ]
     trained = np.arange(len(events)) < part_positions(events, None).start
     replay = Replay(model, events, trained, scored, batch_memory)

@@ -102,7 +102,7 @@ class _Frozen(FiltersByTime):
         known = training.without_loops()
         self.index, self.vectors = known.index, np.asarray(model.transform(known.nodes))
 
-    def score_links(self, sources: np.ndarray, targets: np.ndarray, times: Any) -> np.ndarray:
+    def score_links(self, sources: Any, targets: Any, times: Any = None) -> np.ndarray:
         x, y = self.index.find(sources), self.index.find(targets)
         distance = np.square(self.vectors[x] - self.vectors[y]).sum(axis=1)
         return np.where((x < 0) | (y < 0) | (x == y), -np.inf, -distance)

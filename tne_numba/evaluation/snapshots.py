@@ -124,7 +124,7 @@ class SnapshotTasks:
         """
         (a,) = steps
         gained, lost = (self._at(a, side[a], known_only).pair for side in self.steps.changes)
-        kept = np.intersect1d(*self.steps.edges[a : a + 2], assume_unique=True)
+        kept = np.intersect1d(self.steps.edges[a], self.steps.edges[a + 1], assume_unique=True)
         n_linked = min(SAMPLES // 2, len(lost), len(kept))
         lost, kept = (pairs.at_most(n_linked, edges, rng) for edges in (lost, kept))
         gained = pairs.at_most(SAMPLES // 2, gained, rng)

@@ -215,10 +215,15 @@ class Trial:
     def _backtest(self) -> Iterator[Result]:
         if not isinstance(self.model, BestOf):
             return _results("backtest", HELD_OUT, "no", self.backtested.scores)
-        run, scores = cache(self._run_backtest), {}
+        run = cache(self._run_backtest)
+
+        def validate(metric: str, rule: Any) -> float:
+            return run(rule, "validation").scores.get(metric, 0)
+
+        scores: Scores = {}
         for prefix in ("", "new_"):  # each kind of list has its own best window
             metrics = [f"{prefix}precision@10", f"{prefix}recall@10"]
-            rule = _best(self.model, lambda r, m=metrics[1]: run(r, "validation").scores.get(m, 0))
+            rule = _best(self.model, partial(validate, metrics[1]))
             scores |= {m: value for m, value in run(rule, "test").scores.items() if m in metrics}
         return _results("backtest", HELD_OUT, "no", scores)
 

@@ -61,8 +61,8 @@ def goals_section(results: Results, scope: Scope) -> Section:
         _table(
             "Goals for new partners",
             "Recall at 10. “Simple rules” are Adamic-Adar and activity, and “all rules” add the "
-            "two that are tuned; a ratio is over the best of them on each network. The goals for "
-            f"the geometric mean were set on {', '.join(RATIO_NETWORKS)}; a second row has every "
+            "two that are tuned; a ratio is over the best of them on each network. The first "
+            f"geometric mean is over {', '.join(RATIO_NETWORKS)}, and the second over every "
             "network.",
             _partners(results, scope),
         ),
