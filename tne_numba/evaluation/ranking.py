@@ -63,7 +63,7 @@ def evaluate_ranking(
     scored = part_positions(events, part)
     source, target = oriented(events, rng)
     targets = np.unique(target)
-    column = np.searchsorted(targets, target)
+    column = np.asarray(np.searchsorted(targets, target))
 
     # A query is a source at a time. An undirected event is a true target for both of its ends.
     tick = np.unique(events.time[scored], return_inverse=True)[1]
@@ -76,10 +76,9 @@ def evaluate_ranking(
 
     chosen = pairs.at_most(max_events or len(scored), np.array(scored), rng)
     step = max(1, _CHUNK // len(targets))
-    parts: list[np.ndarray] = np.split(chosen, range(step, len(chosen), step))
     chunks = [
         _Queries(some, source[some], column[some], true[query[some - scored.start]], targets)
-        for some in parts
+        for some in np.split(chosen, range(step, len(chosen), step))
     ]
     trained = np.arange(len(events)) < part_positions(events, None).start
     replay = Replay(model, events, trained, scored, batch_memory)
