@@ -57,8 +57,8 @@ def build_history(events: Events, tick: np.ndarray) -> History:
     leg = np.full(size, OUT if events.directed else BOTH, np.int8)
     cursor, latest = indptr.copy(), np.full(n, -1, dtype=np.int32)
     for start, stop in entry_ranges(len(tick)):
-        columns = (column[start:stop] for column in (source, target, tick))
-        _scatter(*columns, IN if events.directed else BOTH, cursor, partner, entry_tick, leg)
+        part, received = slice(start, stop), IN if events.directed else BOTH
+        _scatter(source[part], target[part], tick[part], received, cursor, partner, entry_tick, leg)
     sent = leg != IN
     for start, stop in entry_ranges(size):
         _link(start, stop, indptr, partner, latest, previous, leg)
