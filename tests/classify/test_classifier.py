@@ -111,6 +111,23 @@ def test_a_component_without_labels_gets_no_confident_answer(data):
     assert len(table) == 300 and table["probability"].max() < 0.6
 
 
+def test_a_handful_of_random_labels_gives_little_confidence(data, model):
+    found = (
+        NodeClassifier(model).fit(data.labels.index[start : start + 3], list("aab")).to_frame()
+        for start in range(0, 30, 3)
+    )
+    assert pd.concat(found)["probability"].mean() < 0.8
+
+
+def test_a_side_without_labels_is_not_listed():
+    random = np.random.default_rng(0)
+    model = fitted(random.integers(40, size=500), 100 + random.integers(10, size=500))
+    users = NodeClassifier(model).fit(range(10), [0, 1] * 5)
+    assert sorted(users.to_frame()["node"]) == list(range(10, 40))
+    both = NodeClassifier(model).fit([0, 1, 100], [0, 1, 1])
+    assert (both.n_known_, len(both.to_frame())) == (3, 47)
+
+
 def test_missing_labels_and_absent_ids_are_left_out(data, model, caplog):
     ids, labels = [*data.labels.index[:50], "nobody"], [None, *data.labels.iloc[:50]]
     classifier = NodeClassifier(model).fit(ids, labels)

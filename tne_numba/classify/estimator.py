@@ -22,6 +22,7 @@ from tne_numba.engine.memory import ensure_memory
 from tne_numba.errors import InputError
 
 log = logging.getLogger("tne_numba")
+_TEMPERING = 5  # labels; with so few the fixed weights decide, untested, so confidence is halved
 
 
 class NodeClassifier(ClassifierMixin, BaseEstimator):
@@ -36,6 +37,7 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         classes_: The labels, sorted, in the order of `predict_proba`'s columns.
+        n_known_: How many nodes have a label.
         cv_score_: The cross-validated macro-F1 on the known labels; NaN if no class has two.
         cv_accuracy_: The cross-validated accuracy, likewise.
         weights_: The weight of each kind of evidence, by name.
@@ -74,10 +76,12 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
             features = evidence.features(known, classes, np.arange(events.n_nodes))
             for weight, feature in zip(weights.tolist(), features, strict=True):
                 logits += weight * feature
+        logits *= len(known) / (len(known) + _TEMPERING)
         if unreached := int(np.sum(~evidence.reached(known))):
             log.info("nodes with no path to a known label, judged by activity alone: %d", unreached)
-        self.classes_, self._logits, self._known = names, logits, known
+        self.classes_, self._logits, self._missing = names, logits, _missing(self.model, known)
         self._nodes, self._index = events.nodes, events.index  # the model may be updated later
+        self.n_known_ = len(known)
         self.weights_ = pd.Series(weights, index=list(PRIOR_WEIGHTS), name="weight")
         self.cv_score_ = float(f1_score(truth, guess, average="macro")) if len(truth) else np.nan
         self.cv_accuracy_ = float(np.mean(truth == guess)) if len(truth) else np.nan
@@ -94,9 +98,12 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def to_frame(self) -> pd.DataFrame:
-        """What `tne classify` writes: node, label and probability of each node without a label."""
+        """What `tne classify` writes: node, label and probability of each node without a label.
+
+        A side of a bipartite network on which no label is known is left out.
+        """
         check_is_fitted(self)
-        rows = np.delete(np.arange(len(self._nodes)), self._known)
+        rows = self._missing
         chances = self._probabilities(rows)
         return pd.DataFrame(
             {
@@ -111,3 +118,11 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> NodeClassifier:
         return type(self)(**self.get_params(deep=False))
+
+
+def _missing(model: EmbeddingModel, known: np.ndarray) -> np.ndarray:
+    """The rows without a label, on the sides that have labels."""
+    sides = model._sides()
+    wanted = np.ones(len(model.nodes_), bool) if sides is None else np.isin(sides, sides[known])
+    wanted[known] = False
+    return np.flatnonzero(wanted)

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     table = classifier.to_frame()
     options.log.info(
         "%s of %s nodes have a label, in %d classes; %s",
-        f"{len(model.nodes_) - len(table):,}",
+        f"{classifier.n_known_:,}",
         f"{len(model.nodes_):,}",
         len(classifier.classes_),
         "too few to cross-validate"
