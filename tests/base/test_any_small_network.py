@@ -10,8 +10,13 @@ import tne_numba as tne
 from tests.base.models import NAMES, answers, make
 from tne_numba.errors import InputError
 
+LARGE = 2**62  # a span of twice as much is refused
 times = st.sampled_from(
-    [st.integers(0, 3), st.integers(-(2**62), 2**62), st.floats(-1e12, 1e12, allow_subnormal=False)]
+    [
+        st.integers(0, 3),
+        st.integers(-LARGE, LARGE - 2),
+        st.floats(-1e12, 1e12, allow_subnormal=False),
+    ]
 )
 
 

@@ -190,6 +190,8 @@ class LinkModel(Recommender, Updatable, FiltersByTime):
         gaps = np.diff(events.time)
         gaps = np.sort(gaps[gaps > 0])
         self.step_ = gaps[len(gaps) // 2].item() if len(gaps) else 1
+        if events.time.dtype.kind == "i":  # every event's age must fit in an int64
+            self.step_ = min(self.step_, max(2**63 - 1 - int(gaps.sum()), 1))
 
     def _update(self, earlier: Events, later: Events, trainer: Trainer) -> None:
         self.events_ = self.events_.canonical()  # as a fresh fit would number the nodes
