@@ -12,7 +12,9 @@ from typing import Any, TypeVar
 
 from tne_numba.errors import InputError, TneError, require
 
-S, C, R = TypeVar("S"), TypeVar("C"), TypeVar("R")
+S = TypeVar("S")
+C = TypeVar("C")
+R = TypeVar("R")
 log = logging.getLogger("tne_numba")
 _OUT_OF_MEMORY = "a chunk killed several Dask workers in turn, perhaps for lack of memory"
 

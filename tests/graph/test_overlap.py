@@ -34,7 +34,11 @@ def test_a_retry_adds_nothing(held):
 
 def test_a_late_event_and_other_weights_or_directions_are_new():
     later = events(("b", "a", 1, 1), ("b", "c", 2, 5), ("x", "y", 3, 1))
-    assert len(added(LOG, later)) == 3
+    assert len(added(events(("a", "b", 1, 1), ("b", "c", 2, 2), ("c", "a", 3, 1)), later)) == 3
+
+
+def test_an_export_that_gains_weights_still_counts_once():
+    assert added(LOG, events(("a", "c", 4, 3), ("a", "b", 5, 2))) == [("a", "b", 5, 2)]
 
 
 def test_an_undirected_pair_matches_either_way():

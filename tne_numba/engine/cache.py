@@ -43,7 +43,7 @@ class KernelCache(FunctionCache):
 
 def _field_names(kinds: Any) -> list[Any]:
     """The fields of the named tuples among some Numba types. The cache knows them only by class."""
-    named = (kind for kind in kinds if isinstance(kind, numba.types.BaseNamedTuple))
+    named: Any = (kind for kind in kinds if isinstance(kind, numba.types.BaseNamedTuple))
     return [(kind.fields, _field_names(kind)) for kind in named]
 
 

@@ -22,7 +22,7 @@ SIMD_WIDTH = 16  # one 64-byte cache line of float32
 _I32 = ir.IntType(32)
 
 
-def load(matrix: np.ndarray, row: int, column: int) -> Any:
+def load(matrix: np.ndarray, row: int | np.integer, column: int) -> Any:
     """`matrix[row, column : column + SIMD_WIDTH]`, by value."""
     return matrix[row, column + np.arange(SIMD_WIDTH)]
 

@@ -60,7 +60,7 @@ def _hinge_loss(u: np.ndarray, weights: np.ndarray, k: int, alpha: float, margin
 
     linked = {frozenset(edge) for edge in EDGES[CURRENT].tolist()}
     total = 0.0
-    for s, (i, j) in enumerate(zip(EDGES.ravel(), EDGES[:, ::-1].ravel(), strict=True)):
+    for s, (i, j) in enumerate(np.hstack([EDGES, EDGES[:, ::-1]]).reshape(-1, 2).tolist()):
         drawn = [NEGATIVES[s], NEGATIVES[max(s - 1, 0)]][:k]
         unlinked = [n for n in drawn if i < ACTIVE and n != i and {i, n} not in linked]
         total += weights[s // 2] * (hinge(i, j, 1) + sum(hinge(i, n, -1) for n in unlinked))

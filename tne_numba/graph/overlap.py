@@ -22,9 +22,10 @@ _CHOICE = (
 def without_held(held: Events, later: Events, overlap: str = "auto") -> Events:
     """The conforming `later`, less the events that are already among `held`.
 
-    An event is held if one has the same ends, time and weight; each held event accounts for one.
-    With "auto" they are skipped if the batch is plainly a retry or an overlapping export. Where
-    times are coarse enough for them to be true repeats, it is refused.
+    An event is held if one has the same ends and time, and the same weight and values where both
+    have them; each held event accounts for one. With "auto" they are skipped if the batch is
+    plainly a retry or an overlapping export. Where times are coarse enough for them to be true
+    repeats, it is refused.
     """
     if overlap not in ("auto", "skip", "keep"):
         raise InputError(f"overlap must be 'auto', 'skip' or 'keep', not {overlap!r:.80}")
@@ -58,18 +59,25 @@ def _found(held: Events, later: Events) -> np.ndarray:
     early = slice(np.searchsorted(later.time, held.time[window.stop - 1], side="right"))
     row = held.index.find(later.nodes)
     old, new = _keys(held, window, None), _keys(later, early, row)
+    shared = [name for name in old if name in new]
+    old, new = _numbered(old[shared]), _numbered(new[shared])
     found[early] = new.merge(old, how="left", indicator=True)["_merge"] == "both"
     return found
 
 
 def _keys(events: Events, which: slice, row: np.ndarray | None) -> pd.DataFrame:
-    """What identifies each event: its ends, time and weight, and how many equals precede it."""
+    """What identifies each event: its ends and time, and any weight and values."""
     ends = np.array([events.source[which], events.target[which]])
     ends = ends if row is None else row[ends]
     source, target = ends if events.directed else np.sort(ends, axis=0)
-    weight = np.float32(1) if events.weight is None else events.weight[which]
-    columns = {"source": source, "target": target, "time": events.time[which], "weight": weight}
-    keys = pd.DataFrame(columns | {f"value {k}": v[which] for k, v in events.values.items()})
+    columns = {"source": source, "target": target, "time": events.time[which]}
+    if events.weight is not None:
+        columns["weight"] = events.weight[which]
+    return pd.DataFrame(columns | {f"value {k}": v[which] for k, v in events.values.items()})
+
+
+def _numbered(keys: pd.DataFrame) -> pd.DataFrame:
+    """With each row's count of equal rows before it, so that rows match one to one."""
     return keys.assign(repeat=keys.groupby(list(keys), dropna=False, sort=False).cumcount())
 
 
