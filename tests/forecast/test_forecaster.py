@@ -265,6 +265,21 @@ def test_partial_fit_learns_from_everything(frame, model):
     )
 
 
+def test_partial_fit_learns_from_events_that_were_only_observed(frame, model, tmp_path):
+    trained = copy.deepcopy(model).partial_fit(frame[2000:])
+    model.observe(frame[2000:]).save(tmp_path / "model.npz")
+    later = tne.load(tmp_path / "model.npz").partial_fit(frame[2000:])
+    np.testing.assert_array_equal(scores(later, frame), scores(trained, frame))
+
+
+def test_score_reads_events_as_the_first_were_read(frame, tmp_path):
+    for name, part in (("old.csv", frame[:2000]), ("new.csv", frame[2000:])):
+        part[["time", "target", "source"]].to_csv(tmp_path / name, index=False, header=False)
+    events = tne.read_events(tmp_path / "old.csv", columns="time,target,source")
+    model = tne.Forecaster(n_epochs=1, max_samples=500).fit(events)
+    assert model.score(tmp_path / "new.csv") == model.score(frame[2000:].astype({"source": str}))
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -289,6 +304,8 @@ def test_mistakes_are_named_and_change_nothing(frame, model):
         model.score_links([1, 2], [1, 2, 3], 0)
     with pytest.raises(InputError, match="missing"):
         model.score_links(1, 2, np.nan)
+    with pytest.raises(InputError, match="missing"):
+        model.score_links([1, None], 2, 0)
     with pytest.raises(InputError, match=r"dates|numbers"):
         model.observe(frame_of([("a", "b", pd.Timestamp("2024-01-01"))]))
     with pytest.raises(TrainingError):

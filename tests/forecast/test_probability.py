@@ -31,6 +31,7 @@ def test_the_chance_grows_with_the_span_however_that_is_written(model):
     chances = [model.predict_proba(3, 4, span)[0] for span in ("1s", "1h", "7D", "300D", "9000D")]
     assert chances[0] > 0 and (np.diff(chances) > 0).all() and chances[-1] <= 1
     assert model.predict_proba(3, 4, pd.Timedelta(days=7))[0] == chances[2]
+    assert model.predict_proba(3, 4, "week")[0] == chances[2]
 
 
 def test_recommend_adds_the_same_probabilities(model):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
@@ -31,7 +32,8 @@ from tne_numba.store.event_store import EventStore
 from tne_numba.store.feature_table import link_features
 
 _CHUNK = 2048  # pairs whose features stay in cache until they are scored
-_N_POPULAR = 2048
+_N_POPULAR = 2048  # nodes that `recommend` scores for a newcomer, to order them as candidates
+_NAMED_SPANS = {"hour": "1h", "day": "1D", "week": "7D", "month": "30D", "year": "365D"}
 Predict = Callable[[np.ndarray], np.ndarray]  # from rows of inputs to a result for each
 
 
@@ -62,6 +64,7 @@ class Forecaster(LinkModel):
         time_scales_: The time scales of the decayed counts, in the unit of the times.
         patience_: The gap between two distinct times that one in a thousand exceeded in `fit`.
             The length of a longer silence of the whole network is an input of its own.
+        n_trained_: How many events the model held when it was last trained.
         loss_curve_: The next-event MLP's mean loss in each epoch.
 
     Examples:
@@ -106,6 +109,17 @@ class Forecaster(LinkModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    def partial_fit(self, events: Any, y: None = None, *, overlap: str = "auto") -> Forecaster:
+        """Add events, and train again on all, as `fit` would.
+
+        It trains even if it holds these events already, provided that some came by `observe`.
+        """
+        super().partial_fit(events, overlap=overlap)
+        if self.n_trained_ < len(held := self.events_):
+            draft = copy.copy(self)
+            self._adopt(draft, partial(draft._update, held, held[:0]))
+        return self
 
     def predict_proba(self, sources: Ids, targets: Ids, within: Any) -> np.ndarray:
         """The chance that each source has an event to its target, soon after the last known event.
@@ -165,6 +179,7 @@ class Forecaster(LinkModel):
 
     def _fit(self, events: Events, trainer: Trainer) -> None:
         super()._fit(events, trainer)
+        self.n_trained_ = len(events)
         gaps = np.diff(events.time[-(10**6) :])
         self.patience_ = float(
             np.quantile(np.r_[gaps[gaps > 0], self.step_], 0.999, method="lower")
@@ -245,17 +260,18 @@ class Forecaster(LinkModel):
 
     def _span(self, within: Any) -> float:
         """A span, or a number, in the unit of the times."""
-        clock = self.store_.clock
-        if isinstance(within, timedelta | np.timedelta64):
-            within = str(pd.Timedelta(within))
-        if isinstance(within, str) and np.isnan(pd.to_numeric(within, errors="coerce")):
-            within = clock.span(within)
+        clock, span = self.store_.clock, within
+        if isinstance(span, timedelta | np.timedelta64):
+            span = str(pd.Timedelta(span))
+        if isinstance(span, str) and np.isnan(pd.to_numeric(span, errors="coerce")):
+            span = clock.span(_NAMED_SPANS.get(span, span))
         elif clock.dated:
             raise InputError("the times are dates, so give within a unit, such as '7D'")
-        elif isinstance(within, str):
-            within = float(within)
-        POSITIVE.check("within", within)
-        return float(within)
+        elif isinstance(span, str):
+            span = float(span)
+        if not POSITIVE.holds(span):
+            raise InputError(f"within must be a positive span of time, not {within!r:.80}")
+        return float(span)
 
     def _candidates(self, allowed: np.ndarray, k: int, new_only: bool) -> Callable[..., Pairs]:
         self._rules["n_candidates"].check("n_candidates", self.n_candidates)
@@ -278,6 +294,7 @@ class Forecaster(LinkModel):
     def _state(self) -> dict[str, Any]:
         return {
             "step": self.step_,
+            "n_trained": self.n_trained_,
             "patience": self.patience_,
             "usual_weight": self.store_.usual_weight,
             "time_scales": self.time_scales_,
@@ -292,6 +309,7 @@ class Forecaster(LinkModel):
         if saved.version == 1:  # its MLPs read other features, so they are trained anew
             self._adopt(self, partial(self._fit, self.events_))
             return
+        self.n_trained_ = saved.value("n_trained", int)
         self.step_ = saved.value("step", int | float)
         saved.require(0 < self.step_ < 2**63 or isinstance(self.step_, float), "step")
         self.patience_, usual_weight = (saved.value(n, float) for n in ("patience", "usual_weight"))

@@ -26,6 +26,7 @@ _QUIET = 200  # a historical negative has no event among so many around its time
 _CUTS = np.linspace(0.45, 0.97, 32)  # the shares of the events after which partners are predicted
 _HORIZON = 0.25  # and how far ahead, as a share of the events
 _OLD, _NEWCOMER = 0.3, 0.1  # the weights of a node's old partners and a newcomer's; new ones have 1
+_MASKED = 0.02  # the share of nodes shown without history: training may have no real newcomer
 _MAX_SCANNED = 200_000  # events that one cut reads
 
 
@@ -74,6 +75,11 @@ class Samples:
         time = self.events.time
         following = time.take(np.searchsorted(time, last, side="right"), mode="clip")
         return np.minimum(after(last, self.inputs.step), following)
+
+    def _masked(self, source: np.ndarray) -> np.ndarray:
+        """The sources, a few of them as newcomers. Of two sides, a newcomer is never a target."""
+        hidden, is_target = self.rng.random(len(source)) < _MASKED, self.negatives.is_target
+        return np.where(hidden if is_target is None else hidden & ~is_target[source], -1, source)
 
     def _n_known(self, stop: np.ndarray) -> np.ndarray:
         """How many nodes the first `stop` events have, for stops in rising order."""
@@ -210,7 +216,8 @@ class RankingSamples(Samples):
         return pairs[:, self.rng.choice(len(x), min(count, len(x)), p=weight / weight.sum())]
 
     def groups(self, chosen: np.ndarray) -> Groups:
-        source, time, n_known = self.source[chosen], self.time[chosen], self.n_known[chosen]
+        time, n_known = self.time[chosen], self.n_known[chosen]
+        source = self._masked(self.source[chosen])
         drawn = self.negatives.draw(source, time, n_known)
         target = without_repeats(np.column_stack([self.target[chosen], drawn]))
         present = (target != NOBODY) & (target != source[:, None])
@@ -254,20 +261,20 @@ class HazardSamples(Samples):
         reach = stop * 300 ** -rng.random(len(stop))
         event = stop - 1 - (rng.random(len(stop)) * reach).astype(np.int64)
         self.source = oriented(self.events, rng, event)[0]
-        self.source[rng.random(len(stop)) < 0.02] = -1  # a newcomer
 
     def groups(self, chosen: np.ndarray) -> Groups:
         source, time, last = self.source[chosen], self.time[chosen], self.last[chosen]
-        target = without_repeats(self.negatives.draw(source, time, self.n_known[chosen]))
+        shown = self._masked(source)
+        target = without_repeats(self.negatives.draw(shown, time, self.n_known[chosen]))
         present = target != NOBODY
-        x, y, t, origin = _flat(present, source, target, time, last)
+        x, shown, y, t, origin = _flat(present, source, shown, target, time, last)
         following, stop = self.index.pair_entries(x, y, t)[1], self.index.pair_entries(x, y)[1]
         wait = self.index.timelines.time.take(following, mode="clip") - origin
         labels = np.full((*present.shape, N_OUTPUTS), IGNORED, np.int8)
         labels[present] = hazard_labels(
             np.where(following < stop, wait, np.inf), self.events.time[-1] - origin, self.bin_ends
         )
-        return Groups(self.inputs.ahead(x, y, t), present, labels)
+        return Groups(self.inputs.ahead(shown, y, t), present, labels)
 
 
 def oriented(

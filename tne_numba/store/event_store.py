@@ -114,6 +114,8 @@ class EventStore:
             raise InputError(f"sources, targets and times differ in length: {lengths}")
         sources, targets, *time = np.broadcast_arrays(*columns)
         source, target = self.find(sources, side=False), self.find(targets, side=True)
+        if pd.isna(sources[source < 0]).any() or pd.isna(targets[target < 0]).any():
+            raise InputError("a source or target is missing (None or NaN)")
         unseen = np.flatnonzero((source < 0) & (target < 0))
         texts = zip(id_texts(sources[unseen]), id_texts(targets[unseen]), strict=True)
         apart = unseen[np.array([x != y for x, y in texts], dtype=bool)]
