@@ -272,18 +272,17 @@ def test_partial_fit_learns_from_events_that_were_only_observed(frame, model, tm
     np.testing.assert_array_equal(scores(later, frame), scores(trained, frame))
 
 
-def test_score_reads_events_as_the_first_were_read(frame, tmp_path):
-    for name, part in (("old.csv", frame[:2000]), ("new.csv", frame[2000:])):
-        part[["time", "target", "source"]].to_csv(tmp_path / name, index=False, header=False)
-    events = tne.read_events(tmp_path / "old.csv", columns="time,target,source")
-    model = tne.Forecaster(n_epochs=1, max_samples=500).fit(events)
-    assert model.score(tmp_path / "new.csv") == model.score(frame[2000:].astype({"source": str}))
+def test_score_reads_events_as_the_first_were_read(frame, fitted):
+    table = frame.rename(columns={"source": "b", "target": "a"})[["a", "b", "time"]]
+    model = tne.Forecaster().fit(tne.as_events(table[:2000], columns="source=b,target=a,time=time"))
+    assert model.score(table[2000:]) == fitted.score(frame[2000:])
 
 
 @pytest.mark.parametrize(
     "change",
     [
         {"n_hidden": 32},
+        {"n_components": 16},
         {"n_epochs": 1},
         {"n_negatives": 1},
         {"historical_share": 1},

@@ -22,9 +22,16 @@ def model():
 def test_poisson_pairs_get_their_true_probabilities(model, days):
     x = np.arange(len(RATES))
     error = model.predict_proba(x, x + 1, within=f"{days}D") - (1 - np.exp(-RATES * days))
-    assert np.abs(error.reshape(3, -1).mean(axis=1)).max() < 0.08
+    tolerance = [0.15, 0.08, 0.08]  # a pair of the rarest kind has only some eight events
+    assert (np.abs(error.reshape(3, -1).mean(axis=1)) < tolerance).all()
     for never in ((x + 1, x), (x, (x + 30) % 60)):  # the reverse, and pairs that have not met
         assert model.predict_proba(*never, within=f"{days}D").mean() < 0.03
+
+
+def test_an_active_source_is_all_but_sure_to_meet_its_only_target(model):
+    x = np.arange(len(RATES))
+    assert model.predict_proba(x, x + 1, "1D", given_active=True).mean() > 0.8
+    assert model.predict_proba(x, (x + 30) % 60, "1D", given_active=True).mean() < 0.03
 
 
 def test_the_chance_grows_with_the_span_however_that_is_written(model):

@@ -18,6 +18,7 @@ from tne_numba.evaluation.metrics import calibration_curve
 from tne_numba.evaluation.recommendation import top_candidates
 from tne_numba.evaluation.replay import without_steps
 from tne_numba.evaluation.split import part_positions
+from tne_numba.forecast.estimator import Forecaster
 from tne_numba.graph.events import Events
 from tne_numba.io.frames import as_events
 
@@ -33,7 +34,8 @@ class Backtest:
             `new_recall@k` of new ones, each the mean over all lists. For a model with
             `predict_proba` also the mean gap between predicted and observed, by decile:
             `calibration_error` over the lists of the nodes that were active in the period before,
-            and `calibration_error_active` over those of the nodes that turn out to be active.
+            and `calibration_error_active` over those of the nodes that turn out to be active,
+            for which a `Forecaster` is asked with `given_active=True`.
         periods: A row for each period: its `start`, and the precisions and recalls.
         calibration: `predicted` and `observed` by `lists` ("previous" or "active") and `decile`.
     """
@@ -91,7 +93,8 @@ def backtest(
             # `predict_proba` counts its span from the last known event.
             happened = run.partners(first, _after(events, events.time[first - 1] + span))
             for name, asked in (("previous", run.partners(before, first)), ("active", active)):
-                predictions.append(run.predict(asked, happened, within).assign(lists=name))
+                found = run.predict(asked, happened, within, given_active=name == "active")
+                predictions.append(found.assign(lists=name))
     return _summary(events, pd.concat(lists), predictions)
 
 
@@ -182,12 +185,17 @@ class _Run:
         scores = {"precision": hits / self.k, "recall": hits / n_true}
         return pd.DataFrame({f"{prefix}{name}@{self.k}": value for name, value in scores.items()})
 
-    def predict(self, askers: np.ndarray, happened: np.ndarray, within: Any) -> pd.DataFrame:
+    def predict(
+        self, askers: np.ndarray, happened: np.ndarray, within: Any, given_active: bool
+    ) -> pd.DataFrame:
         """A row for each listed pair: its predicted probability, and whether it had an event."""
         asked, best = self._lists(askers, new_only=False)
         source, target = np.repeat(asked, self.k)[best.ravel() >= 0], best[best >= 0]
         ids = self.events.nodes[source], self.events.nodes[target]
-        predicted = self.model.predict_proba(*ids, within=within) if len(source) else np.empty(0)
+        options = {"within": within}
+        if isinstance(self.model, Forecaster):  # the choice of the nodes has told it so much
+            options["given_active"] = given_active
+        predicted = self.model.predict_proba(*ids, **options) if len(source) else np.empty(0)
         observed = pairs.among(source << 32 | target, happened)
         return pd.DataFrame({"predicted": predicted, "observed": observed})
 

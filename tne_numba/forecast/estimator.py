@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tne_numba.base.link import LinkModel
-from tne_numba.base.params import POSITIVE, Rule, number, whole
+from tne_numba.base.params import FLAG, POSITIVE, Rule, number, whole
 from tne_numba.base.recommender import Ids
 from tne_numba.engine.trainer import Trainer, ensure_finite
 from tne_numba.engine.workers import Workers
@@ -22,7 +22,7 @@ from tne_numba.forecast.explain import PARTS, Explanation, running_scores, share
 from tne_numba.forecast.features import N_SCALES, time_scales
 from tne_numba.forecast.hazard import bin_ends, probability_within
 from tne_numba.forecast.heads import Heads, HeadTraining, recalibration
-from tne_numba.forecast.inputs import N_INPUTS, Inputs
+from tne_numba.forecast.inputs import ANYONE, N_INPUTS, Inputs
 from tne_numba.forecast.loss import link_score
 from tne_numba.forecast.mlp import MLP, N_OUTPUTS, count_params, layer_sizes
 from tne_numba.graph.events import Events
@@ -45,8 +45,9 @@ class Forecaster(LinkModel):
     event within a span, for `predict_proba`.
 
     Args:
-        n_components: Has no effect: the forecaster learns no node vectors.
-        n_hidden: The width of the MLPs' first layer, rounded up to a multiple of 16.
+        n_components: The width of the MLPs' second layer, which is a pair's learned
+            representation. It is rounded up to a multiple of 16.
+        n_hidden: The width of the MLPs' first layer, rounded likewise.
         n_epochs: Passes over the training samples, or "auto".
         n_negatives: A training sample's negatives of each kind, from hard to random.
         historical_share: What `score_links` tells events from: 0 is random pairs only, which
@@ -83,7 +84,7 @@ class Forecaster(LinkModel):
 
     def __init__(
         self,
-        n_components: int = 16,
+        n_components: int = 32,
         *,
         n_hidden: int = 64,
         n_epochs: int | str = "auto",
@@ -121,14 +122,25 @@ class Forecaster(LinkModel):
             self._adopt(draft, partial(draft._update, held, held[:0]))
         return self
 
-    def predict_proba(self, sources: Ids, targets: Ids, within: Any) -> np.ndarray:
+    def predict_proba(
+        self, sources: Ids, targets: Ids, within: Any, *, given_active: bool = False
+    ) -> np.ndarray:
         """The chance that each source has an event to its target, soon after the last known event.
 
-        `within` says how soon: a span such as "7D", or a number in the unit of the times.
+        Args:
+            within: How soon: a span such as "7D", or a number in the unit of the times.
+            given_active: Take it as known that the source has some event within that span.
         """
         check_is_fitted(self)
+        FLAG.check("given_active", given_active)
         with self._reading():
-            return self._probabilities(*self.store_.queries(sources, targets, None)[:2], within)
+            x, y, _ = self.store_.queries(sources, targets, None)
+            chance = self._probabilities(x, y, within)
+            if not given_active:
+                return chance
+            nodes, which = np.unique(x, return_inverse=True)
+            active = self._probabilities(nodes, np.full_like(nodes, ANYONE), within)[which]
+            return chance / np.maximum(active, chance).clip(1e-300)
 
     def explain(self, source: Any, target: Any, time: Any = None) -> Explanation:
         """The parts of a pair's score at `time`, and the shared contacts behind it.
@@ -324,7 +336,7 @@ class Forecaster(LinkModel):
         )
         n_hidden = saved.value("n_hidden", int)
         saved.require(n_hidden >= 2, "n_hidden")
-        sizes = layer_sizes(N_INPUTS, n_hidden)
+        sizes = layer_sizes(N_INPUTS, n_hidden, self.n_components)
         params = (saved.array(name, np.float32, (count_params(sizes),)) for name in Heads._fields)
         self.heads_ = Heads(*(MLP(sizes, array) for array in params))
         self.loss_curve_ = saved.array("loss_curve", np.float64, (None,))

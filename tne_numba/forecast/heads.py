@@ -21,7 +21,6 @@ from tne_numba.store.event_store import EventStore
 _MIN_STEPS = 600  # of Adam: minibatches shrink, by up to four times, to give so many
 _WEIGHT_DECAY = 0.2
 _RECENT, _N_RECENT = 0.05, 2000  # the share of the period, and the samples, that recalibrate
-_RARE = -5.0  # the logit of a hazard that starts out small
 
 
 class Heads(NamedTuple):
@@ -56,7 +55,7 @@ class HeadTraining:
     ) -> None:
         self.events, self.is_target, self.inputs = store.events, store.targets(), inputs
         self.bin_ends, self.params, self.trainer = bin_ends, params, trainer
-        self.sizes = layer_sizes(N_INPUTS, params["n_hidden"])
+        self.sizes = layer_sizes(N_INPUTS, params["n_hidden"], params["n_components"])
 
     def run(self) -> tuple[Heads, np.ndarray]:
         """The trained MLPs, and the next-event loss by epoch. Each trains on one thread."""
@@ -84,9 +83,10 @@ class HeadTraining:
         count = min(self.params["max_samples"] // 12, 2 * len(self.events))
         samples = HazardSamples(self._negatives(2), self.inputs, count, self.bin_ends, np.inf)
         mlp = random_mlp(self.sizes, samples.rng)
-        mlp.layers()[-1][1][:] = _RARE
+        widths = np.diff(self.bin_ends, prepend=0)
+        mlp.layers()[-1][1][: len(widths)] = np.log(widths / widths.sum()) - 1  # an even rate
         if len(samples):
-            self._train(mlp, logistic_loss, samples)
+            self._train(mlp, logistic_loss, samples, weight_decay=0)  # it would bias rare pairs
         return mlp
 
     def _negatives(self, stream: int) -> NegativeSampler:
@@ -101,6 +101,7 @@ class HeadTraining:
         samples: Samples,
         n_epochs: int = 1,
         rate_multiplier: float = 1.0,
+        weight_decay: float = _WEIGHT_DECAY,
         progress: bool = False,
     ) -> np.ndarray:
         """`n_epochs` is for "auto". Few samples get more epochs and smaller minibatches."""
@@ -110,7 +111,7 @@ class HeadTraining:
         places = n_epochs * len(samples) * samples.group_size
         batch_size = min(params["batch_size"], max(places // _MIN_STEPS, params["batch_size"] // 4))
         learning_rate = rate_multiplier * params["learning_rate"]
-        settings = Settings(n_epochs, learning_rate, batch_size, _WEIGHT_DECAY)
+        settings = Settings(n_epochs, learning_rate, batch_size, weight_decay)
         return train(mlp, loss, samples, settings, self.trainer, progress)
 
     def _rule(self) -> MLP:

@@ -10,7 +10,8 @@ from tne_numba.forecast.features import N_FEATURES, Reach, features
 from tne_numba.store.index import MET, SENT, EventIndex
 from tne_numba.store.timelines import after
 
-SILENCE = N_FEATURES  # the last column
+SILENCE = N_FEATURES  # the last column; in looking ahead, it marks the target `ANYONE` instead
+ANYONE = -3  # a target that stands for all: its first event from x is x's first to any node
 N_INPUTS = N_FEATURES + 1
 # For a network of one side, and for a bipartite one, which has no triads and needs wider paths.
 # Of the next event, walks tell nothing more, and nor do paths beside triads.
@@ -62,7 +63,9 @@ class Inputs(NamedTuple):
 
     def ahead(self, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> np.ndarray:
         """A row for each pair, to look ahead from its time."""
-        return self._rows(source, target, time, _AHEAD[self.bipartite])
+        rows = self._rows(source, np.maximum(target, -2), time, _AHEAD[self.bipartite])
+        rows[target == ANYONE, SILENCE] = 3
+        return rows
 
     def _rows(
         self, source: np.ndarray, target: np.ndarray, time: np.ndarray, reach: Reach

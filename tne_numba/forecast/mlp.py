@@ -72,10 +72,9 @@ class MLP:
         b -= (mean[:, None] * W).sum(axis=0)
 
 
-def layer_sizes(n_inputs: int, n_hidden: int) -> tuple[int, ...]:
-    """Two hidden layers, the second half as wide, each rounded up to fill SIMD registers."""
-    first, second = (-(-width // SIMD_WIDTH) * SIMD_WIDTH for width in (n_hidden, n_hidden // 2))
-    return n_inputs, first, second, N_OUTPUTS
+def layer_sizes(n_inputs: int, *hidden: int) -> tuple[int, ...]:
+    """The widths of all layers. Hidden ones are rounded up to fill SIMD registers."""
+    return n_inputs, *(-(-int(width) // SIMD_WIDTH) * SIMD_WIDTH for width in hidden), N_OUTPUTS
 
 
 def count_params(sizes: tuple[int, ...]) -> int:

@@ -10,11 +10,12 @@ import numpy as np
 
 from tne_numba.forecast import features
 from tne_numba.forecast.hazard import hazard_labels
-from tne_numba.forecast.inputs import Inputs
+from tne_numba.forecast.inputs import ANYONE, Inputs
 from tne_numba.forecast.loss import ABSENT, IGNORED
 from tne_numba.forecast.mlp import N_OUTPUTS
 from tne_numba.forecast.negatives import NOBODY, NegativeSampler, without_repeats
 from tne_numba.graph.events import Events
+from tne_numba.store.index import SENT
 from tne_numba.store.pairs import distinct_pairs
 from tne_numba.store.timelines import after
 
@@ -27,6 +28,7 @@ _CUTS = np.linspace(0.45, 0.97, 32)  # the shares of the events after which part
 _HORIZON = 0.25  # and how far ahead, as a share of the events
 _OLD, _NEWCOMER = 0.3, 0.1  # the weights of a node's old partners and a newcomer's; new ones have 1
 _MASKED = 0.02  # the share of nodes shown without history: training may have no real newcomer
+_QUIET_NODES = 0.3  # the share of the hazard samples' nodes that are not chosen by their activity
 _MAX_SCANNED = 200_000  # events that one cut reads
 
 
@@ -235,6 +237,8 @@ class RankingSamples(Samples):
 class HazardSamples(Samples):
     """A node at a random cut, and how long it waits for its next event to each of its candidates.
 
+    The last candidate is `ANYONE`.
+
     Neither is chosen by what happens after the cut, so the hazards need no correction. Cuts lie in
     the last `span` of time, as a daily job's would, and later ones are preferred.
     """
@@ -248,7 +252,7 @@ class HazardSamples(Samples):
         span: float,
     ) -> None:
         super().__init__(negatives, inputs)
-        self.group_size, self.bin_ends = negatives.n_candidates, bin_ends
+        self.group_size, self.bin_ends = negatives.n_candidates + 1, bin_ends
         time, rng = self.events.time, self.rng
         end = time[-1 - len(time) // 1000]  # a stray last date would take all cuts
         span = min(span, float(end - time[int(_WARM_UP * len(time))]))
@@ -261,14 +265,23 @@ class HazardSamples(Samples):
         reach = stop * 300 ** -rng.random(len(stop))
         event = stop - 1 - (rng.random(len(stop)) * reach).astype(np.int64)
         self.source = oriented(self.events, rng, event)[0]
+        anyone = rng.integers(self.n_known)  # or it is any known source, however quiet
+        swapped = rng.random(len(stop)) < _QUIET_NODES
+        if negatives.is_target is not None:
+            swapped &= ~negatives.is_target[anyone]
+        self.source[swapped] = anyone[swapped]
 
     def groups(self, chosen: np.ndarray) -> Groups:
         source, time, last = self.source[chosen], self.time[chosen], self.last[chosen]
         shown = self._masked(source)
         target = without_repeats(self.negatives.draw(shown, time, self.n_known[chosen]))
+        target = np.column_stack([target, np.full(len(target), ANYONE, np.int32)])
         present = target != NOBODY
         x, shown, y, t, origin = _flat(present, source, shown, target, time, last)
         following, stop = self.index.pair_entries(x, y, t)[1], self.index.pair_entries(x, y)[1]
+        last_place = y == ANYONE
+        following[last_place] = self.index.node_entries(source, SENT, time)[1]
+        stop[last_place] = self.index.node_entries(source, SENT)[1]
         wait = self.index.timelines.time.take(following, mode="clip") - origin
         labels = np.full((*present.shape, N_OUTPUTS), IGNORED, np.int8)
         labels[present] = hazard_labels(
