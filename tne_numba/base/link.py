@@ -159,7 +159,8 @@ class LinkModel(Recommender, Updatable, FiltersByTime):
 
             def rank_some(start: int, stop: int, places: np.ndarray, candidates: Any) -> None:
                 places = places[start:stop]
-                owner, target = _eligible(*candidates(rows[places]), allowed, excluded[places])
+                owner, target = candidates(rows[places])
+                owner, target = _eligible(owner, target, allowed, excluded[places])
                 score = self._score_candidates(rows[places][owner], target, request.reverse)
                 _keep_best(places[owner], target, score.astype(np.float32), best, scores)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,7 +19,8 @@ _NEXT_EVENT = Reach(0, 16, 0), Reach(16, 0, 0)
 _AHEAD = Reach(32, 64, 16), Reach(64, 0, 32)
 
 
-class Inputs(NamedTuple):
+@dataclass(frozen=True)
+class Inputs:
     """Describes pairs of rows. A negative row is a node with no history.
 
     Attributes:

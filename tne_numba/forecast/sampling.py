@@ -44,7 +44,7 @@ class Groups(NamedTuple):
         row = 0
         for start in range(0, len(self.present), size):
             present = self.present[start : start + size]
-            first, row = row, row + np.count_nonzero(present)
+            first, row = row, row + int(np.count_nonzero(present))
             yield Groups(self.inputs[first:row], present, self.labels[start : start + size])
 
 

@@ -16,8 +16,8 @@ from tne_numba.engine.simd import SIMD_WIDTH, load, store
 from tne_numba.store.index import EventIndex, Ranges
 
 # r is a message's rank among the latest that x sent, from 0, and n its number of targets.
-_DECAYS = np.float32([[0.7], [0.93], [0.98]]) ** np.arange(128, dtype=np.float32)
-_SCALES = np.float32([[10], [3], [1]])
+_DECAYS = np.array([[0.7], [0.93], [0.98]], np.float32) ** np.arange(128, dtype=np.float32)
+_SCALES = np.array([[10], [3], [1]], np.float32)
 COLUMNS = (
     # Σ scale · decayʳ over the messages to y; then each term times n / 3, as it holds n events.
     *(f"messages_{speed}{by}" for speed in ("fast", "medium", "slow") for by in ("", "_by_size")),
@@ -43,7 +43,7 @@ def sequence_columns(
     rows, timelines = np.zeros((len(target), SIMD_WIDTH), np.float32), index.timelines
     weights = np.zeros((_DECAYS.shape[1], SIMD_WIDTH), np.float32)
     scratch = _SCALES * _DECAYS, weights, np.empty(len(weights), time.dtype)
-    bounds = np.array(entries).reshape(6, -1)
+    bounds: np.ndarray = np.array(entries).reshape(6, -1)
     _scan(timelines.time, timelines.label, target, time, bounds, *scratch, rows)
     return rows[:, : len(COLUMNS)]
 
