@@ -33,6 +33,7 @@ from tne_numba.store.feature_table import link_features
 
 _CHUNK = 2048  # pairs whose features stay in cache until they are scored
 _N_POPULAR = 2048  # nodes that `recommend` scores for a newcomer, to order them as candidates
+_SHARES = (1 / 3, 0.6, 0.55)  # of the candidates, for walks of one, two and three steps
 _NAMED_SPANS = {"hour": "1h", "day": "1D", "week": "7D", "month": "30D", "year": "365D"}
 Predict = Callable[[np.ndarray], np.ndarray]  # from rows of inputs to a result for each
 
@@ -91,7 +92,7 @@ class Forecaster(LinkModel):
         n_negatives: int = 3,
         historical_share: float = 0.0,
         max_samples: int = 100_000,
-        n_candidates: int = 160,
+        n_candidates: int = 180,
         learning_rate: float = 0.005,
         batch_size: int = 768,
         random_state: int | None = 0,
@@ -290,7 +291,7 @@ class Forecaster(LinkModel):
         pool, count = np.flatnonzero(allowed), max(self.n_candidates, 4 * k)
         if len(pool) <= 2 * count:
             return lambda rows: top_candidates(len(rows), pool, len(pool))
-        generator = CandidateGenerator(self.store_, pool, count // 4, k, bool(new_only))
+        generator = CandidateGenerator(self.store_, pool, count // 4, k, bool(new_only), _SHARES)
         popular = generator.popular[:_N_POPULAR]  # reordered in place, as a newcomer ranks them
         scores = self._score(np.full_like(popular, -1), popular, None, Workers())
         popular[:] = popular[np.argsort(-scores, kind="stable")]

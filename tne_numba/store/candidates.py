@@ -27,8 +27,7 @@ def top_candidates(n_rows: int, ranked: np.ndarray, counts: np.ndarray | int) ->
 class CandidateGenerator:
     """The likeliest ends of random walks of one, two and three steps, then popular nodes.
 
-    Each of the four lists adds an even share of what is still missing, without repeats. The cost
-    for a node does not depend on the size of the network.
+    The cost for a node does not depend on the size of the network.
 
     Args:
         store: The network.
@@ -36,11 +35,19 @@ class CandidateGenerator:
         count: A quarter of the candidates that a node gets.
         k: The least that it gets, if the pool has so many.
         new_only: Whether to leave out its old partners.
+        shares: Each step adds such a share of the candidates still missing, without repeats.
     """
 
     def __init__(
-        self, store: EventStore, pool: np.ndarray, count: int, k: int, new_only: bool
+        self,
+        store: EventStore,
+        pool: np.ndarray,
+        count: int,
+        k: int,
+        new_only: bool,
+        shares: tuple[float, float, float] = (1 / 3, 1 / 3, 1 / 2),
     ) -> None:
+        self.shares = np.array(shares)
         self.index, self.new_only = store.index, bool(new_only)
         self.count = min(max(4 * count, k), len(pool))
         self.allowed = np.zeros(store.n_nodes, dtype=bool)
@@ -56,7 +63,7 @@ class CandidateGenerator:
         with self.index.scratch() as marks:
             scratch = marks, nodes, mass, np.zeros(_N_BINS, np.int32)
             for part in chunks(len(rows), 1024):
-                wanted = self.allowed, self.popular, self.new_only
+                wanted = self.allowed, self.popular, self.new_only, self.shares
                 _generate(*network, *wanted, *scratch, rows[part], found[part])
         owner, place = np.nonzero(found >= 0)
         return owner, found[owner, place]
@@ -70,6 +77,7 @@ def _generate(
     allowed: np.ndarray,
     popular: np.ndarray,
     new_only: bool,
+    shares: np.ndarray,
     marks: np.ndarray,
     nodes: np.ndarray,
     mass: np.ndarray,
@@ -105,7 +113,7 @@ def _generate(
             n_frontier = _heaviest(nodes, mass, n_reached, _FRONTIER, bins, nodes[0], mass[0])
             for r in range(n_reached):
                 mass[1, r] *= allowed[nodes[1, r]] & (marks[nodes[1, r], _TAKEN] == 0)
-            quota = (found.shape[1] - n_found) // (2 if step == 2 else 3)
+            quota = int((found.shape[1] - n_found) * shares[step])
             taken = found[i, n_found:]
             for r in range(_heaviest(nodes, mass, n_reached, quota, bins, taken, mass[1])):
                 marks[taken[r], _TAKEN] = 1
