@@ -121,3 +121,10 @@ def test_the_start_does_not_collapse_on_a_cycle_with_two_sides():
     cycle = pd.DataFrame({"source": range(4), "target": [1, 2, 3, 0], "time": range(4)})
     u = tne.MTNE(4, n_epochs=1).fit(cycle).transform(range(4))
     assert np.linalg.norm(u[0] - u[2]) > np.linalg.norm(u[0] - u[1]) > 0.1
+
+
+def test_a_larger_network_never_has_fewer_samples_with_triads():
+    sizes = np.geomspace(1e3, 1e8, 40).astype(int)
+    shares = 1 - np.array([defaults.auto_triad_dropout(n) for n in sizes])
+    assert (np.diff(shares * sizes) > -1e-6).all()
+    assert shares[[0, -1]] == pytest.approx([0.15, 0.08])

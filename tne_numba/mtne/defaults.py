@@ -10,7 +10,6 @@ from tne_numba.mtne.sampling import Samples
 from tne_numba.mtne.search import SAMPLE, X_LEG, Y_LEG, Search
 from tne_numba.mtne.triads import TYPE, TYPE_NAMES, TriadFinder, Triads
 
-TRIAD_DROPOUT = 0.85
 _FULL_HISTORY = 10_000_000  # events
 MAX_EPOCHS, MAX_UPDATE_EPOCHS = 1000, 200  # of training to convergence
 UPDATE_MULTIPLIER = 0.25  # of the "auto" learning rate: a fit's would undo what is learned
@@ -29,6 +28,14 @@ def auto_learning_rate(samples_per_node: float) -> float:
     On a dense network it is lower still: there, more movement adds only noise.
     """
     return min(0.35, 4.5 / math.sqrt(samples_per_node), 70 / samples_per_node)
+
+
+def auto_triad_dropout(n_events: int) -> float:
+    """Triads for 15% of the samples, and for down to 8% where that leaves 300,000 an epoch.
+
+    The nine type weights need no more, and on a large network each search misses the cache.
+    """
+    return min(max(0.85, 1 - 150_000 / n_events), 0.92)
 
 
 def history_size(n_events: int, triad_dropout: float) -> int:

@@ -41,7 +41,7 @@ class MTNE(IntensityModel, Updatable, Published):
         batch_size: Samples between two moves of the type weights.
         triad_term: "lifting", which raises the intensity, or "published", which lowers it.
         triad_dropout: The share of samples that are trained without their triads, for speed.
-            "auto" is 0.85, or 0 with the published term.
+            "auto" is 0.85, up to 0.92 on large networks, and 0 with the published term.
         open_triads_only: Whether a pair that has already met has no triads.
         lookback: How many of a node's latest events are searched for triads.
         max_repeats: How many of a leg's latest events count.
@@ -212,9 +212,9 @@ class MTNE(IntensityModel, Updatable, Published):
         """Whether the motif is the four-node path, as by default on a bipartite network."""
         return self.triad_term == "lifting" and self._sides() is not None
 
-    def _triad_dropout(self) -> float:
+    def _triad_dropout(self, events: Events) -> float:
         if self.triad_dropout == "auto":
-            return defaults.TRIAD_DROPOUT if self.triad_term == "lifting" else 0.0
+            return defaults.auto_triad_dropout(len(events)) if self.triad_term == "lifting" else 0.0
         return float(self.triad_dropout)
 
     def _settings(self, update: bool) -> training.Settings:
@@ -239,7 +239,7 @@ class MTNE(IntensityModel, Updatable, Published):
             batch_size=self.batch_size,
             lifting=self.triad_term == "lifting",
             paths=self._has_paths(),
-            triad_dropout=self._triad_dropout(),
+            triad_dropout=self._triad_dropout(self.events_),
             search=Search(*limits, bool(self.open_triads_only)),
             init_passes=self.init_passes,
             smoothing=self.smoothing,
@@ -248,7 +248,7 @@ class MTNE(IntensityModel, Updatable, Published):
     def _memory(self, events: Events) -> int:
         """Two copies of the vectors, and the larger of training's arrays and the adjacency."""
         n = len(events)
-        in_history = defaults.history_size(n, self._triad_dropout())
+        in_history = defaults.history_size(n, self._triad_dropout(events))
         per_node = 8 * (self.n_components + 15) + 250
         batch = min(self.batch_size, 2 * n) * (self.n_negatives + 1) * (8 + 100 * self.max_triads)
         return per_node * events.n_nodes + max(24 * n + 50 * in_history, 40 * n) + min(batch, 10**9)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -54,6 +55,12 @@ class IntensityModel(EmbeddingModel, FiltersByTime):
         if self.triad_term == "published":
             return super()._ranker(request)
         return self._intensity()._ranker(request)
+
+    def _partners(self, rows: np.ndarray) -> sparse.csr_array:
+        """From the intensity's index, which spares a pass over all events at each question."""
+        if self.triad_term == "published":
+            return super()._partners(rows)
+        return self._intensity()._partners(rows)
 
     def _intensity(self) -> Intensity:
         check_is_fitted(self)
