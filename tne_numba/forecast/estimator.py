@@ -31,7 +31,7 @@ from tne_numba.store.candidates import CandidateGenerator, Pairs, top_candidates
 from tne_numba.store.event_store import EventStore
 from tne_numba.store.feature_table import link_features
 
-_CHUNK = 2048  # pairs whose features stay in cache until they are scored
+_CHUNK = 4096  # pairs whose features stay in cache until they are scored
 _N_POPULAR = 2048  # nodes that `recommend` scores for a newcomer, to order them as candidates
 _SHARES = (1 / 3, 0.6, 0.55)  # of the candidates, for walks of one, two and three steps
 _NAMED_SPANS = {"hour": "1h", "day": "1D", "week": "7D", "month": "30D", "year": "365D"}
