@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
@@ -63,7 +65,7 @@ class CandidateGenerator:
         with self.index.scratch() as marks:
             scratch = marks, nodes, mass, np.zeros(_N_BINS, np.int32)
             for part in chunks(len(rows), 1024):
-                wanted = self.allowed, self.popular, self.new_only, self.shares
+                wanted: tuple[Any, ...] = self.allowed, self.popular, self.new_only, self.shares
                 _generate(*network, *wanted, *scratch, rows[part], found[part])
         owner, place = np.nonzero(found >= 0)
         return owner, found[owner, place]
