@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from tne_numba.engine.jit import inline, kernel
@@ -61,12 +59,12 @@ class CandidateGenerator:
         rows, found = rows.astype(np.int32), np.full((len(rows), self.count), -1, np.int32)
         index = self.index.arrays
         network = index.node_lines, index.timelines.label, index.directed
+        wanted = self.allowed, self.popular, self.new_only
         nodes, mass = (np.empty((2, _FRONTIER * _WIDTH), kind) for kind in (np.int32, np.float32))
         with self.index.scratch() as marks:
             scratch = marks, nodes, mass, np.zeros(_N_BINS, np.int32)
             for part in chunks(len(rows), 1024):
-                wanted: tuple[Any, ...] = self.allowed, self.popular, self.new_only, self.shares
-                _generate(*network, *wanted, *scratch, rows[part], found[part])
+                _generate(*network, *wanted, self.shares, *scratch, rows[part], found[part])
         owner, place = np.nonzero(found >= 0)
         return owner, found[owner, place]
 
