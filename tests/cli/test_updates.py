@@ -1,5 +1,6 @@
 """An update happens once, and whole."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -39,7 +40,8 @@ def count():
 
 
 @posix_only
-def test_updates_at_once_take_turns(saved):
+def test_updates_at_once_take_turns(saved, caplog):
+    caplog.set_level(logging.INFO, "tne_numba")  # undone afterwards, whichever thread ends last
     saved()
     commands = [["update", "m.npz", f"{batch}.csv", "-o", os.devnull, "-q"] for batch in range(3)]
     with ThreadPoolExecutor(3) as pool:

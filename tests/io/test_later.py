@@ -39,6 +39,8 @@ def test_chosen_columns_are_remembered(saved, rows):
     assert rows(as_events([("a", "d", T + 500)], like=earlier)) == [("a", "d", T + 500)]
     with pytest.raises(InputError, match="like="):
         earlier.conform(read_events(second))
+    with pytest.raises(InputError, match="no names"):
+        as_events(pd.DataFrame([("a", "d", T + 500)]), like=earlier)
 
 
 @pytest.mark.parametrize("name", ["floats", "mail"])

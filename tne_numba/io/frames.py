@@ -14,6 +14,7 @@ from scipy import sparse
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
 from tne_numba.io.build import build_events
+from tne_numba.io.columns.earlier import check_names_tell
 from tne_numba.io.columns.roles import assign_roles
 from tne_numba.io.options import Columns, Options
 from tne_numba.io.tables.graphs import graph_table, is_graph, is_matrix, matrix_table
@@ -71,7 +72,10 @@ def as_events(
             return _snapshots(tables, options)
     if isinstance(data, list | np.ndarray) and len(data) and is_matrix(data[0]):
         return _snapshots([matrix_table(m, f"snapshot {i}") for i, m in enumerate(data)], options)
-    return build_events([assign_roles(FrameTable(_as_frame(data)), options)], options)
+    table = FrameTable(_as_frame(data))
+    if isinstance(data, pd.DataFrame) and like is not None and columns is None:
+        check_names_tell(table, like.reading)
+    return build_events([assign_roles(table, options)], options)
 
 
 def _snapshots(tables: list[Table], options: Options) -> Events:

@@ -38,6 +38,16 @@ def as_earlier(table: Table, earlier: Reading) -> Choice:
     return Choice()
 
 
+def check_names_tell(frame: Table, earlier: Reading) -> None:
+    """Refuse a DataFrame without names that may be in the earlier file's order, or the usual."""
+    may_be_like = earlier.in_file and not frame.names and frame.width == earlier.width
+    if may_be_like and not USUAL.items() <= earlier.places.items():
+        raise InputError(
+            f"the DataFrame's columns have no names, and the earlier file had the order "
+            f"{spelled(earlier.places)}: name them source, target and time"
+        )
+
+
 def _by_name(table: Table, earlier: Reading) -> Choice:
     names, wanted = list(map(str, table.names)), list(earlier.names.values())
     if Choice(by_name=earlier.names).names_all(names):
