@@ -94,6 +94,7 @@ def test_a_row_does_not_depend_on_its_chunk(name, monkeypatch):
         ({"candidates": ["nobody"]}, "none of the candidates"),
         ({"exclude": pd.DataFrame(np.ones((2, 3)))}, "two columns"),
         ({"within": 5}, "no probabilities"),
+        ({"given_active": True}, "give within too"),
         ({"nodes": ["n1", None]}, "missing"),
     ],
 )

@@ -41,9 +41,11 @@ def test_the_chance_grows_with_the_span_however_that_is_written(model):
     assert model.predict_proba(3, 4, "week")[0] == chances[2]
 
 
-def test_recommend_adds_the_same_probabilities(model):
-    table = model.recommend([3, 50, "newcomer"], k=3, within="7D")
-    expected = model.predict_proba(table["node"], table["candidate"], within="7D")
+@pytest.mark.parametrize("given_active", [False, True])
+def test_recommend_adds_the_same_probabilities(model, given_active):
+    options = {"within": "7D", "given_active": given_active}
+    table = model.recommend([3, 50, "newcomer"], k=3, **options)
+    expected = model.predict_proba(table["node"], table["candidate"], **options)
     np.testing.assert_array_equal(table["probability"], expected)
 
 

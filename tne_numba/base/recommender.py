@@ -45,6 +45,7 @@ class Request(NamedTuple):
     reverse: bool = False  # the rows are a bipartite network's targets, and candidates sources
     exact: bool = False  # whether to score every candidate
     within: Any = None  # the span of time that the user asks about
+    given_active: bool = False  # whether each source is known to have an event within it
 
 
 class Recommender(Model):
@@ -70,7 +71,7 @@ class Recommender(Model):
             new_only: Leave out nodes that were ever linked to the node, in either direction.
             candidates: The only ids that may be recommended.
             exclude: Ids that nobody is given, or a table of (node, candidate) pairs.
-            **options: `within`, `exact` and `scheduler`, as in `recommend_chunks`.
+            **options: The keyword-only arguments of `recommend_chunks`.
         """
         chunks = self.recommend_chunks(nodes, k, new_only, candidates, exclude, **options)
         return pd.concat(chunks, ignore_index=True)
@@ -84,6 +85,7 @@ class Recommender(Model):
         exclude: Any = None,
         *,
         within: Any = None,
+        given_active: bool = False,
         exact: bool = False,
         scheduler: str | None = None,
     ) -> Iterator[pd.DataFrame]:
@@ -91,12 +93,16 @@ class Recommender(Model):
 
         Args:
             within: A span of time. Adds the column `probability`, of an event within that span.
+            given_active: Take it as known that each source has some event within that span.
             exact: Score every candidate, even where a large network makes that slow.
             scheduler: The address of a Dask scheduler whose workers share the nodes.
         """
         check_is_fitted(self)
         whole(1).check("k", k)
         FLAG.check("exact", exact)
+        FLAG.check("given_active", given_active)
+        if given_active and within is None:
+            raise InputError("given_active changes only the probabilities: give within too")
         if within is not None:
             nobody = np.zeros(0, np.int32)
             self._probabilities(nobody, nobody, within)  # refuse before any work
@@ -124,7 +130,9 @@ class Recommender(Model):
             among = allowed if is_target is None else allowed & (is_target != side)
             chosen = np.flatnonzero(reverse == side)
             asked = rows[chosen], excluded[chosen]
-            return Request(*asked, among, k, bool(new_only), side, bool(exact), within)
+            return Request(
+                *asked, among, k, bool(new_only), side, bool(exact), within, given_active
+            )
 
         job = _Job(self, ids, reverse, [request(False), request(True)])
         size = min(_CHUNK_ROWS, max(_CHUNK_LINES // k, 64))
@@ -135,7 +143,9 @@ class Recommender(Model):
         """Prepare once for a request. A row's answer must not depend on the rows beside it."""
         raise NotImplementedError
 
-    def _probabilities(self, source: np.ndarray, target: np.ndarray, within: Any) -> np.ndarray:
+    def _probabilities(
+        self, source: np.ndarray, target: np.ndarray, within: Any, given_active: bool = False
+    ) -> np.ndarray:
         """The chance that each pair of rows has an event within that span. −1 is a newcomer."""
         raise InputError(f"{type(self).__name__} gives no probabilities: use the forecaster")
 
@@ -266,7 +276,8 @@ class _Job:
             which = np.nonzero(best >= 0)[0]
             ends = np.array([rows[which], best[best >= 0]])
             source, target = np.where(reverse[which], ends[::-1], ends)
-            table["probability"] = model._probabilities(source, target, within)
+            given_active = self.requests[0].given_active
+            table["probability"] = model._probabilities(source, target, within, given_active)
         return table
 
     def _ranker(self, request: Request) -> Ranker:

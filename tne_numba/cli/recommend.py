@@ -41,6 +41,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="add the probability of an event within a span, such as 7D (forecaster only)",
     )
     parser.add_argument(
+        "--given-active",
+        action="store_true",
+        help="with --within: take it as known that each source has some event in that span",
+    )
+    parser.add_argument(
         "--exact", action="store_true", help="score every candidate, however large the network"
     )
     options.add_scheduler_option(parser)
@@ -66,6 +71,6 @@ def run(args: argparse.Namespace) -> None:
     filters = {name: options.read_ids_or_pairs(args, path, events) for name, path in lists.items()}
     if not saved:
         model.fit(events)
-    settings = {name: vars(args)[name] for name in ("within", "exact", "scheduler")}
+    settings = {name: vars(args)[name] for name in ("within", "given_active", "exact", "scheduler")}
     tables = model.recommend_chunks(args.node, args.k, args.new_only, **filters, **settings)
     options.write_outputs(args, tables, model)

@@ -136,12 +136,7 @@ class Forecaster(LinkModel):
         FLAG.check("given_active", given_active)
         with self._reading():
             x, y, _ = self.store_.queries(sources, targets, None)
-            chance = self._probabilities(x, y, within)
-            if not given_active:
-                return chance
-            nodes, which = np.unique(x, return_inverse=True)
-            active = self._probabilities(nodes, np.full_like(nodes, ANYONE), within)[which]
-            return chance / np.maximum(active, chance).clip(1e-300)
+            return self._probabilities(x, y, within, given_active)
 
     def explain(self, source: Any, target: Any, time: Any = None) -> Explanation:
         """The parts of a pair's score at `time`, and the shared contacts behind it.
@@ -254,13 +249,11 @@ class Forecaster(LinkModel):
         """The ranking MLP takes the node that asks first, whichever side it is of."""
         return self._score(node, candidate, None, Workers())
 
-    def _probabilities(self, source: np.ndarray, target: np.ndarray, within: Any) -> np.ndarray:
-        span, hazard, ends, store = (
-            self._span(within),
-            self.heads_.hazard,
-            self.bin_ends_,
-            self.store_,
-        )
+    def _probabilities(
+        self, source: np.ndarray, target: np.ndarray, within: Any, given_active: bool = False
+    ) -> np.ndarray:
+        span, store = self._span(within), self.store_
+        hazard, ends = self.heads_.hazard, self.bin_ends_
         with self._reading() as workers:
             if "hazard offset" not in store.derived:
                 store.derived["hazard offset"] = recalibration(hazard, store, self._inputs(), ends)
@@ -269,7 +262,12 @@ class Forecaster(LinkModel):
             def predict(inputs: np.ndarray) -> np.ndarray:
                 return probability_within(hazard(inputs) + offset, span, ends)
 
-            return self._predict(predict, source, target, None, workers)
+            chance = self._predict(predict, source, target, None, workers)
+            if not given_active:
+                return chance
+            nodes, which = np.unique(source, return_inverse=True)
+            active = self._predict(predict, nodes, np.full_like(nodes, ANYONE), None, workers)
+            return chance / np.maximum(active[which], chance).clip(1e-300)
 
     def _span(self, within: Any) -> float:
         """A span, or a number, in the unit of the times."""

@@ -173,7 +173,7 @@ def _calibration(results: Results, scope: Scope) -> list[Block]:
     note = (
         "The mean gap in points between `predict_proba` and the share of pairs that had an event, "
         "by decile, over the top-ten lists. The second column's nodes are chosen with hindsight, "
-        "which the probabilities cannot know of."
+        "so they are asked with `given_active=True`; without it, the probabilities are too low."
     )
     columns = CALIBRATION_ERRORS
     rows = [
