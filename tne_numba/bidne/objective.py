@@ -179,11 +179,10 @@ class SnapshotObjective:
             data.triads, self.parts, shared.theta, settings.beta_triad, learning_rate, workers
         )
         seed = derive(seed, epoch.number)
-        passes = [
-            part.start(workers, epoch, seed ^ k, settings.batch_size)
-            for k, part in enumerate(self.springs)
-        ]
-        loss += sum(running.finish() for running in passes) / self.repeats
+        # A part of one block is queued first, or it would run last with the other threads idle.
+        parts = sorted(enumerate(self.springs), key=lambda each: each[1].schedule.n_parts)
+        passes = {k: part.start(workers, epoch, seed ^ k, settings.batch_size) for k, part in parts}
+        loss += sum(passes[k].finish() for k in sorted(passes)) / self.repeats
         closure_loss, shared.theta = closure.finish(len(data.community), THETA_MULTIPLIER)
         return (loss + closure_loss) / max(self.springs[0].schedule.n_samples // self.repeats, 1)
 
