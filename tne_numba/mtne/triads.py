@@ -95,8 +95,12 @@ def _describe(
         for end in range(2):
             entry = legs[j, X_LEG + end]
             table[j, X_LEG + end], table[j, X_MIDDLE + end] = entry, history.partner[entry]
-            for event in range(ages.shape[2]):
-                ages[end, j, event] = clock[tick[i]] - clock[history.tick[entry]]
-                entry = history.previous[entry]
-                if entry < 0:
-                    break
+    # `legs` steps back through each leg's events. The legs take turns, so cache misses overlap.
+    for event in range(ages.shape[2]):
+        for j in range(len(legs)):
+            now = clock[tick[legs[j, SAMPLE]]]
+            for end in range(2):
+                entry = legs[j, X_LEG + end]
+                if entry >= 0:
+                    ages[end, j, event] = now - clock[history.tick[entry]]
+                    legs[j, X_LEG + end] = history.previous[entry]
