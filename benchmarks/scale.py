@@ -28,7 +28,8 @@ def network(shape: str, n_events: int) -> pd.DataFrame:
 
 def fits(name: str, shape: str) -> list[float]:
     """Seconds to fit for three epochs, to the shape's events and to ten times as many."""
-    model = model_class(name)(n_epochs=3).fit(network("skewed", 500))
+    few = {"max_samples": 10_000} if name == "forecaster" else {}
+    model = model_class(name)(n_epochs=3, **few).fit(network("skewed", 500))
     small, large = (network(shape, times * SHAPES[shape]) for times in (1, 10))
     return [seconds(lambda: model.fit(small), 2), seconds(lambda: model.fit(large))]
 

@@ -30,6 +30,7 @@ from tne_numba.io.model_file import Saved
 from tne_numba.store.candidates import CandidateGenerator, Pairs, top_candidates
 from tne_numba.store.event_store import EventStore
 from tne_numba.store.feature_table import link_features
+from tne_numba.store.timelines import ranges
 
 _CHUNK = 4096  # pairs whose features stay in cache until they are scored
 _N_POPULAR = 2048  # nodes that `recommend` scores for a newcomer, to order them as candidates
@@ -223,7 +224,7 @@ class Forecaster(LinkModel):
     ) -> np.ndarray:
         """`predict` of the pairs' inputs at their times, or from now on, a chunk at a time."""
         if time is not None and (time[1:] < time[:-1]).any():  # in order, searches hit the cache
-            order = np.argsort(time, kind="stable")
+            order = _by_time(time)
             in_order = self._predict(predict, source[order], target[order], time[order], workers)
             results = np.empty_like(in_order)
             results[order] = in_order
@@ -341,3 +342,12 @@ class Forecaster(LinkModel):
         self.loss_curve_ = saved.array("loss_curve", np.float64, (None,))
         saved.require(len(self.loss_curve_), "loss_curve")
         self._check_result()
+
+
+def _by_time(time: np.ndarray) -> np.ndarray:
+    """An order by time that keeps each run of equal times whole. A stable sort is far slower."""
+    starts = np.flatnonzero(np.r_[True, time[1:] != time[:-1]])
+    if len(starts) > len(time) // 2:  # hardly any runs to keep
+        return np.argsort(time)
+    order = np.argsort(time[starts])
+    return ranges(starts[order], np.r_[starts[1:], len(time)][order])[1]

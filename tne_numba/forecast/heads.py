@@ -58,7 +58,7 @@ class HeadTraining:
         self.sizes = layer_sizes(N_INPUTS, params["n_hidden"], params["n_components"])
 
     def run(self) -> tuple[Heads, np.ndarray]:
-        """The trained MLPs, and the next-event loss by epoch. Each trains on one thread."""
+        """The trained MLPs, and the next-event loss by epoch."""
         ahead = self.trainer.submit(lambda: (self._ranking(), self._hazard()))
         next_event, losses = self._next_event()
         return Heads(next_event, *ahead.result()), losses
@@ -68,7 +68,7 @@ class HeadTraining:
             return self._rule(), np.zeros(1)
         samples = NextEventSamples(self._negatives(0), self.inputs, self.params["max_samples"])
         mlp = random_mlp(self.sizes, samples.rng)
-        return mlp, self._train(mlp, next_event_loss, samples, n_epochs=2, progress=True)
+        return mlp, self._train(mlp, next_event_loss, samples, n_epochs=2, leading=True)
 
     def _ranking(self) -> MLP:
         count = min(self.params["max_samples"] // 4, len(self.events))
@@ -102,7 +102,7 @@ class HeadTraining:
         n_epochs: int = 1,
         rate_multiplier: float = 1.0,
         weight_decay: float = _WEIGHT_DECAY,
-        progress: bool = False,
+        leading: bool = False,
     ) -> np.ndarray:
         """`n_epochs` is for "auto". Few samples get more epochs and smaller minibatches."""
         params = self.params
@@ -112,7 +112,7 @@ class HeadTraining:
         batch_size = min(params["batch_size"], max(places // _MIN_STEPS, params["batch_size"] // 4))
         learning_rate = rate_multiplier * params["learning_rate"]
         settings = Settings(n_epochs, learning_rate, batch_size, weight_decay)
-        return train(mlp, loss, samples, settings, self.trainer, progress)
+        return train(mlp, loss, samples, settings, self.trainer, leading)
 
     def _rule(self) -> MLP:
         """For events that teach nothing: the pair's events, plus Adamic-Adar, in logs."""

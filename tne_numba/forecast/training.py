@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tne_numba.engine.trainer import Epoch, Trainer
+from tne_numba.engine.workers import Workers
 from tne_numba.forecast.mlp import MLP, N_OUTPUTS
 from tne_numba.forecast.sampling import Groups, Samples
 
@@ -50,9 +51,13 @@ def gradient(mlp: MLP, loss: Loss, batch: Groups) -> tuple[float, np.ndarray]:
 
 
 def train(
-    mlp: MLP, loss: Loss, samples: Samples, settings: Settings, trainer: Trainer, progress: bool
+    mlp: MLP, loss: Loss, samples: Samples, settings: Settings, trainer: Trainer, leading: bool
 ) -> np.ndarray:
-    """Train `mlp` in place, on standardised features; return each epoch's mean loss."""
+    """Train `mlp` in place, on standardised features; return each epoch's mean loss.
+
+    The `leading` MLP trains on the caller's thread. It shows progress, and has the trainer's
+    threads describe each chunk while the one before is learned.
+    """
     rng, adam = samples.rng, Adam(mlp.params, settings.weight_decay)
     batch_size = max(1, settings.batch_size // samples.group_size)
     chunk_size = batch_size * max(1, _CHUNK // (batch_size * samples.group_size))
@@ -60,14 +65,21 @@ def train(
     mean, scale = pilot.mean(axis=0), pilot.std(axis=0) + 0.2  # the floor keeps rare features tame
     mlp.layers()[0][0][mean == 0] = 0  # a feature that is never seen says nothing
 
+    def standardised(chosen: np.ndarray) -> Groups:
+        chunk = samples.groups(chosen)
+        np.subtract(chunk.inputs, mean, out=chunk.inputs)
+        np.divide(chunk.inputs, scale, out=chunk.inputs)
+        return chunk
+
     def batches() -> Iterator[Groups]:
-        order = rng.permutation(len(samples))
-        for start in range(0, len(order), chunk_size):
+        order, workers = rng.permutation(len(samples)), trainer if leading else Workers()
+        upcoming = workers.submit(standardised, order[:chunk_size])
+        for stop in range(chunk_size, len(order) + chunk_size, chunk_size):
+            chunk = upcoming.result()
             if trainer.stopping.is_set():
                 return
-            chunk = samples.groups(order[start : start + chunk_size])
-            np.subtract(chunk.inputs, mean, out=chunk.inputs)
-            np.divide(chunk.inputs, scale, out=chunk.inputs)
+            if stop < len(order):
+                upcoming = workers.submit(standardised, order[stop : stop + chunk_size])
             yield from chunk.split(batch_size)
 
     def run_epoch(epoch: Epoch) -> float:
@@ -81,7 +93,7 @@ def train(
 
     with np.errstate(all="ignore"):  # divergence is caught by its result
         losses = trainer.run_epochs(
-            run_epoch, settings.n_epochs, settings.learning_rate, progress=progress
+            run_epoch, settings.n_epochs, settings.learning_rate, progress=leading
         )
         mlp.fold_standardisation(mean, scale)
     return losses
