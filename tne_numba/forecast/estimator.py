@@ -34,7 +34,8 @@ from tne_numba.store.timelines import ranges
 
 _CHUNK = 4096  # pairs whose features stay in cache until they are scored
 _N_POPULAR = 2048  # nodes that `recommend` scores for a newcomer, to order them as candidates
-_SHARES = (1 / 3, 0.6, 0.55)  # of the candidates, for walks of one, two and three steps
+_SHARES = (1 / 3, 0.75, 0.6)  # of the candidates, for walks of one, two and three steps
+_POPULARITY_POWER = 0.3  # the ranking head prefers the popular among a walk's ends
 _NAMED_SPANS = {"hour": "1h", "day": "1D", "week": "7D", "month": "30D", "year": "365D"}
 Predict = Callable[[np.ndarray], np.ndarray]  # from rows of inputs to a result for each
 
@@ -93,7 +94,7 @@ class Forecaster(LinkModel):
         n_negatives: int = 3,
         historical_share: float = 0.0,
         max_samples: int = 100_000,
-        n_candidates: int = 180,
+        n_candidates: int = 200,
         learning_rate: float = 0.005,
         batch_size: int = 768,
         random_state: int | None = 0,
@@ -290,7 +291,8 @@ class Forecaster(LinkModel):
         pool, count = np.flatnonzero(allowed), max(self.n_candidates, 4 * k)
         if len(pool) <= 2 * count:
             return lambda rows: top_candidates(len(rows), pool, len(pool))
-        generator = CandidateGenerator(self.store_, pool, count // 4, k, bool(new_only), _SHARES)
+        mix = _SHARES, _POPULARITY_POWER
+        generator = CandidateGenerator(self.store_, pool, count // 4, k, bool(new_only), *mix)
         popular = generator.popular[:_N_POPULAR]  # reordered in place, as a newcomer ranks them
         scores = self._score(np.full_like(popular, -1), popular, None, Workers())
         popular[:] = popular[np.argsort(-scores, kind="stable")]

@@ -14,6 +14,7 @@ Pairs = tuple[np.ndarray, np.ndarray]
 _WIDTH = 128  # a step of a walk goes to so many of a node's latest partners
 _FRONTIER = 64  # so many of the likeliest nodes of a step take the next
 _N_BINS = 2048  # probabilities are ranked by their float32 bits, with 8 bins for each doubling
+_RANK_OFFSET = 100  # so that the very first ranks do not outweigh the walk
 _MASS, _TAKEN = 0, 1  # the columns of the scratch marks
 
 
@@ -36,6 +37,7 @@ class CandidateGenerator:
         k: The least that it gets, if the pool has so many.
         new_only: Whether to leave out its old partners.
         shares: Each step adds such a share of the candidates still missing, without repeats.
+        popularity_power: A walk's chance is divided by its end's rank in popularity, to this power.
     """
 
     def __init__(
@@ -46,20 +48,24 @@ class CandidateGenerator:
         k: int,
         new_only: bool,
         shares: tuple[float, float, float] = (1 / 3, 1 / 3, 1 / 2),
+        popularity_power: float = 0.0,
     ) -> None:
         self.shares = np.array(shares)
         self.index, self.new_only = store.index, bool(new_only)
         self.count = min(max(4 * count, k), len(pool))
-        self.allowed = np.zeros(store.n_nodes, dtype=bool)
-        self.allowed[pool] = True
-        self.popular = self.index.by_popularity[self.allowed[self.index.by_popularity]]
+        allowed = np.zeros(store.n_nodes, dtype=bool)
+        allowed[pool] = True
+        self.popular = self.index.by_popularity[allowed[self.index.by_popularity]]
+        self.prior = np.zeros(store.n_nodes, np.float32)  # 0 for a node outside the pool
+        ranks = np.arange(_RANK_OFFSET, _RANK_OFFSET + len(pool), dtype=np.float32)
+        self.prior[self.popular] = ranks**-popularity_power
 
     def __call__(self, rows: np.ndarray) -> Pairs:
         """The candidates of some nodes: the position in `rows`, and the candidate."""
         rows, found = rows.astype(np.int32), np.full((len(rows), self.count), -1, np.int32)
         index = self.index.arrays
         network = index.node_lines, index.timelines.label, index.directed
-        wanted = self.allowed, self.popular, self.new_only
+        wanted = self.prior, self.popular, self.new_only
         nodes, mass = (np.empty((2, _FRONTIER * _WIDTH), kind) for kind in (np.int32, np.float32))
         with self.index.scratch() as marks:
             scratch = marks, nodes, mass, np.zeros(_N_BINS, np.int32)
@@ -74,7 +80,7 @@ def _generate(
     lines: np.ndarray,
     label: np.ndarray,
     directed: int,
-    allowed: np.ndarray,
+    prior: np.ndarray,
     popular: np.ndarray,
     new_only: bool,
     shares: np.ndarray,
@@ -112,7 +118,7 @@ def _generate(
                 mass[1, r], marks[node, _MASS] = marks[node, _MASS] * (node != x), 0
             n_frontier = _heaviest(nodes, mass, n_reached, _FRONTIER, bins, nodes[0], mass[0])
             for r in range(n_reached):
-                mass[1, r] *= allowed[nodes[1, r]] & (marks[nodes[1, r], _TAKEN] == 0)
+                mass[1, r] *= prior[nodes[1, r]] * (marks[nodes[1, r], _TAKEN] == 0)
             quota = int((found.shape[1] - n_found) * shares[step])
             taken = found[i, n_found:]
             for r in range(_heaviest(nodes, mass, n_reached, quota, bins, taken, mass[1])):
