@@ -47,7 +47,10 @@ ENTRIES = [
     *(Entry(OURS, "tne", {"model": "mtne", "n_epochs": n}) for n in (1, 3, "auto")),
     *(line(25, 1.0, 0.9), line(50, 0.5, 0.95), line(150, 0.5, 0.98)),
     *(Entry("pycleora", "pycleora", {"num_iterations": n}) for n in (20, 40, 80)),
-    *(sknetwork("RandomProjection", n_iter=n, alpha=1.0, random_walk=True) for n in (10, 40)),
+    *(
+        sknetwork("RandomProjection", n_iter=n, alpha=alpha, random_walk=True, regularization=0)
+        for n, alpha in ((10, 1.0), (20, 1.5), (40, 1.2))
+    ),
     sknetwork("Spectral"),
     Entry("PecanPy DeepWalk", "pecanpy", {"num_walks": 5, "walk_length": 40, "window_size": 10}),
 ]

@@ -16,7 +16,12 @@ def runs(command: str, release: bool) -> tuple[float, float]:
     words = [*TNE, *command.split(), ROOT / "data" / "messages.csv"]
     with tempfile.TemporaryDirectory() as cache:
         call = partial(run_quietly, words, **where(release, NUMBA_CACHE_DIR=cache))
-        return seconds(call), seconds(call, 2)
+        return seconds(call), seconds(call)
+
+
+def best(command: str, release: bool) -> list[float]:
+    """The shorter of two such tries."""
+    return list(map(min, runs(command, release), runs(command, release)))
 
 
 def run() -> str:
@@ -27,7 +32,7 @@ def run() -> str:
         ("`tne --help`", duration(asking), f"{asking / imports:.2f}", ""),
     ]
     for command in ("embed", "embed --model bidne", "recommend"):
-        both = ("first run", "later runs"), runs(command, False), runs(command, True)
+        both = ("first run", "later runs"), best(command, False), best(command, True)
         for label, now, before in zip(*both, strict=True):
             ratios = (f"{time / imports:.2f}" for time in (now, before))
             rows.append((f"`tne {command}`, {label}", duration(now), *ratios))

@@ -66,7 +66,7 @@ def loss_plot(curves: dict[str, dict[str, list[float]]]) -> bytes:
             for colour, (dataset, loss) in zip(_COLOURS, lines.items(), strict=False):
                 share = np.divide(loss, loss[0]) if loss else []
                 axes.plot(np.arange(1, len(loss) + 1), share, color=colour, label=dataset)
-            axes.set(title=method, xlabel="epoch", ylim=(0, None))
+            axes.set(title=method, xlabel="epoch")
             axes.locator_params(axis="x", integer=True, nbins=5)
         for axes in grid.flat[len(curves) :]:
             axes.set_axis_off()
