@@ -22,6 +22,7 @@ from tne_numba.engine.workers import Workers
 from tne_numba.errors import InputError
 from tne_numba.graph.events import Events
 from tne_numba.graph.ids import id_array, id_texts, merge_ids
+from tne_numba.graph.order import occurs
 from tne_numba.graph.sides import PREFIXES, with_prefix
 from tne_numba.io.options import ENDS
 from tne_numba.io.queries import side_named
@@ -157,8 +158,7 @@ class Recommender(Model):
         events = self.events_
         if events.is_target is not None or not events.directed:
             return events.is_target
-        sends, receives = np.zeros((2, events.n_nodes), dtype=bool)
-        sends[events.source] = receives[events.target] = True
+        sends, receives = (occurs(end, events.n_nodes) for end in (events.source, events.target))
         return None if (sends & receives).any() else receives
 
     def _find(self, ids: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from tne_numba.graph.order import chunks
 from tne_numba.store import paths, walks
 from tne_numba.store.index import MET, RECEIVED, SENT, EventIndex
 from tne_numba.store.paths import N_SCALES
-from tne_numba.store.timelines import Timelines, after, decayed_simd, search
+from tne_numba.store.timelines import Timelines, after, decayed_simd, search, trimmed_period
 
 _SCALES = [f"decayed_{scale}" for scale in range(N_SCALES)]
 # A timeline's columns: its count; the recency of its first entry, and of its last four distinct
@@ -67,12 +67,8 @@ class Reach(NamedTuple):
 
 
 def time_scales(time: np.ndarray, step: float) -> np.ndarray:
-    """Scales in even ratios, from twice the usual gap between times to a third of the period.
-
-    The period leaves out the first and last 1% of the events, so that a stray date does no harm.
-    """
-    stray = len(time) // 100
-    period = max(float(time[-1 - stray]) - float(time[stray]), step)
+    """Scales in even ratios, from twice the usual gap between times to a third of the period."""
+    period = trimmed_period(time, step)
     return np.geomspace(min(2 * step, period / 100), period / 3, N_SCALES)
 
 

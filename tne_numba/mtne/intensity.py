@@ -24,6 +24,7 @@ from tne_numba.store import motifs
 from tne_numba.store.candidates import CandidateGenerator, Pairs, top_candidates
 from tne_numba.store.event_store import EventStore
 from tne_numba.store.index import MET, RECEIVED, SENT
+from tne_numba.store.timelines import trimmed_period
 
 _SCALES = np.array([1 / 375, 1 / 75, 1 / 15, 1 / 3])  # of decay, as shares of the period
 _RECENT, _LONG = 2, 3  # the two longest
@@ -152,8 +153,7 @@ class Intensity(LinkModel):
 
     def _fit(self, events: Events, trainer: Trainer) -> None:
         super()._fit(events, trainer)
-        stray = len(events) // 100  # so that a stray date does not stretch the period
-        period = max(float(events.time[-1 - stray]) - float(events.time[stray]), self.step_)
+        period = trimmed_period(events.time, self.step_)
         self.store_ = EventStore(events, 1 / (_SCALES * period), float(np.median(events.weights())))
 
     def _score(

@@ -135,6 +135,15 @@ def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return owner, np.arange(len(owner)) + (stop - np.cumsum(size))[owner]
 
 
+def trimmed_period(time: np.ndarray, step: float) -> float:
+    """The span of sorted times, and at least `step`.
+
+    It leaves out their first and last 1%, so that a stray date does not stretch it.
+    """
+    stray = len(time) // 100
+    return max(float(time[-1 - stray]) - float(time[stray]), step)
+
+
 def after(time: Any, step: float) -> Any:
     """Times plus `step`, in their own type; later than they were even where that rounds."""
     if time.dtype.kind == "i":
